@@ -1,0 +1,18 @@
+VERSION := 0.1.0
+
+.PHONY: all lib test boehm clean
+all: lib
+
+test: all
+	go test ./...
+
+# The newest Boehm, which tests and benchmarks compare with when it is there.
+boehm: build/boehm/lib/libgc.so.1
+build/boehm/lib/libgc.so.1:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/boehm --override-channels --channel conda-forge bdw-gc=8.2.12
+
+clean:
+	rm -rf build
+
+-include packaging/install.mk
+-include bench/bench.mk
