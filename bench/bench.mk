@@ -2,7 +2,7 @@
 
 BUILD ?= build
 
-.PHONY: packages bench
+.PHONY: packages bench demo soak-clients check-clients
 
 # Installs the Debian packages that are missing or, without root, names them.
 packages:
@@ -14,3 +14,20 @@ test: packages
 bench: packages lib $(if $(shell command -v micromamba),boehm)
 	@go build -o build/bench/compare ./bench/compare
 	@set -f; build/bench/compare -tansu $(BUILD) $(BENCH)
+
+# The demo needs few of the packages, and needs them before the build.
+demo:
+	@.ci/need-packages gcc g++ libc6-dev binutils guile-3.0 time
+	@$(MAKE) --no-print-directory all
+	@bench/demo $(BUILD)/bin/tansu
+
+TEST_CLIENTS := go test -v -count=1 -timeout=0 ./tests/clients
+
+# Each benchmark client 20 times in a row, with no settings and in verify mode.
+soak-clients: packages lib
+	$(TEST_CLIENTS) -run TestBenchmarkClients -repeat=20
+
+# The other programs that link libgc each do a job, on Boehm and on Tansu.
+check-clients: lib
+	@.ci/need-packages --from tests/clients/packages
+	$(TEST_CLIENTS) -run TestFurtherClients -further
