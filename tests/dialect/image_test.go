@@ -76,7 +76,7 @@ func (m *image) readRelocations(file *elf.File) error {
 	for _, section := range file.Sections {
 		var err error
 		switch section.Type {
-		case elf.SHT_RELA:
+		case elf.SHT_RELA: //nolint:misspell // ELF spells it so
 			entries := make([]elf.Rela64, section.Size/section.Entsize)
 			err = binary.Read(section.Open(), file.ByteOrder, entries)
 			for _, e := range entries {

@@ -10,7 +10,4 @@ lower = \relative c { \clef bass c4\p\< e g e | f8 a g g,\! c2\f | }
 >>
 END
 lilypond --silent --svg -dno-point-and-click score.ly
-# The order in which shapes are written depends on their addresses.
-for page in score*.svg; do
-  echo "$page $(sort "$page" | cksum)"
-done
+cksum score*.svg
