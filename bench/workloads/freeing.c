@@ -26,6 +26,6 @@ static void *work(void *seed) {
 int main(int argc, char **argv) {
     start_collector();
     long threads = argument(argc, argv, 1, 4);
-    steps_each = argument(argc, argv, 2, 36000000) / threads;
+    steps_each = argument(argc, argv, 2, 24000000) / threads;
     printf("%ld\n", sum_over_threads(threads, work));
 }
