@@ -1,0 +1,90 @@
+package torture_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"tansu/tests/internal/ctest"
+)
+
+var plant = flag.Bool("plant", false, "build the library with each planted bug, and require that a round fails within -duration")
+
+// A bug is an edit of one source file, which a Go overlay applies without touching the checkout.
+type bug struct {
+	name     string
+	file     string // from the top of the repository
+	old, new string // old must occur exactly once
+}
+
+var bugs = []bug{}
+
+func (b bug) editedSource(t *testing.T) []byte {
+	t.Helper()
+	source, err := os.ReadFile(ctest.Path(b.file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if count := strings.Count(string(source), b.old); count != 1 {
+		t.Fatalf("%s has %q %d times: want once", b.file, b.old, count)
+	}
+	return []byte(strings.Replace(string(source), b.old, b.new, 1))
+}
+
+func writeFile(t *testing.T, path string, contents []byte) string {
+	t.Helper()
+	if err := os.WriteFile(path, contents, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// buildLibrary builds the library with one file replaced, and returns its folder.
+func buildLibrary(t *testing.T, file string, source []byte) string {
+	t.Helper()
+	folder := t.TempDir()
+	replacement := writeFile(t, filepath.Join(folder, filepath.Base(file)), source)
+	overlay, err := json.Marshal(map[string]any{"Replace": map[string]string{ctest.Path(file): replacement}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	overlayPath := writeFile(t, filepath.Join(folder, "overlay.json"), overlay)
+	build := exec.CommandContext(t.Context(), "make", "-C", ctest.Path(), "lib", "BUILD="+folder, "GOFLAGS=-overlay="+overlayPath)
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", build, err, output)
+	}
+	return filepath.Join(folder, "lib", "tansu")
+}
+
+// Without -plant this only checks that each bug still fits the source.
+func TestPlantedBugsAreCaught(t *testing.T) {
+	if len(bugs) == 0 {
+		t.Fatal("the table of bugs is empty")
+	}
+	var compiled objects
+	if *plant {
+		compiled = compile(t)
+	}
+	for _, b := range bugs {
+		t.Run(b.name, func(t *testing.T) {
+			source := b.editedSource(t)
+			if !*plant {
+				t.Skip("needs -plant")
+			}
+			leg := chosenLeg(t, buildLibrary(t, b.file, source))
+			failed := compiled.link(t, leg).run(t, *duration)
+			if failed == nil {
+				t.Fatalf("not caught in %v", *duration)
+			}
+			// The program prints its plan before it first calls the collector.
+			if !strings.HasPrefix(failed.result.Stdout, "seed ") {
+				t.Fatalf("the program did not start: %v", failed)
+			}
+			t.Logf("caught in %v", failed)
+		})
+	}
+}
