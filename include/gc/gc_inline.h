@@ -97,7 +97,7 @@ GC_END_DECLS
       GC_end_stubborn_change(GC_list);                                                      \
       GC_reachable_here(GC_rest);                                                           \
     }                                                                                       \
-    GC_ASSERT(GC_size(GC_head) >= (size_t)GC_RAW_BYTES_FROM_INDEX(granules));               \
+    GC_ASSERT((GC_signed_word)(GC_size(GC_head) - GC_RAW_BYTES_FROM_INDEX(granules)) >= 0); \
   } while (0)
 
 #define GC_WORDS_TO_WHOLE_GRANULES(words) GC_WORDS_TO_GRANULES((words) + GC_GRANULE_WORDS - 1)
