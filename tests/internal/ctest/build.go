@@ -1,7 +1,7 @@
 package ctest
 
 import (
-	"os"
+	"io/fs"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -31,7 +31,7 @@ func Compile(t testing.TB, source string, flags ...string) Object {
 	arguments := []string{"-c", "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-D_GNU_SOURCE", "-DGC_THREADS"}
 	for _, folder := range includeFolders(source) {
 		// Listing a folder makes go test's cache depend on the files in it.
-		if _, err := os.ReadDir(folder); err != nil {
+		if err := filepath.WalkDir(folder, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
 			t.Fatal(err)
 		}
 		arguments = append(arguments, "-I", folder)
@@ -41,7 +41,7 @@ func Compile(t testing.TB, source string, flags ...string) Object {
 }
 
 func includeFolders(source string) []string {
-	headers := Path("build", "boehm", "include")
+	headers := Path("include")
 	return []string{filepath.Dir(source), Path("tests", "internal", "ctest"), headers, filepath.Join(headers, "gc")}
 }
 
@@ -49,8 +49,14 @@ func includeFolders(source string) []string {
 // path. With "-shared" among the flags the result is a library.
 func (o Object) Link(t testing.TB, collector Collector, flags ...string) Program {
 	t.Helper()
+	return o.LinkAlone(t, slices.Concat([]string{collector.Library(t), "-Wl,-rpath," + collector.LibDir}, flags)...)
+}
+
+// LinkAlone links an object that needs no collector, or whose flags name one.
+func (o Object) LinkAlone(t testing.TB, flags ...string) Program {
+	t.Helper()
 	program := Program{filepath.Join(t.TempDir(), strings.TrimSuffix(filepath.Base(o.Path), ".o"))}
-	arguments := []string{"-pthread", "-o", program.Path, o.Path, collector.Library(t), "-Wl,-rpath," + collector.LibDir}
+	arguments := []string{"-pthread", "-o", program.Path, o.Path}
 	runTool(t, o.compiler, slices.Concat(arguments, o.flags, flags))
 	return program
 }
