@@ -1,9 +1,10 @@
 VERSION := 0.1.0
+BUILD ?= build
 
 .PHONY: all lib test boehm clean
 all: lib
 
-test: all
+test: packages all
 	go test ./...
 
 # The newest Boehm, which tests and benchmarks compare with when it is there.
@@ -14,5 +15,4 @@ build/boehm/lib/libgc.so.1:
 clean:
 	rm -rf build
 
--include packaging/install.mk
--include bench/bench.mk
+include libgc/libgc.mk packaging/install.mk bench/bench.mk

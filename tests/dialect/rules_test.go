@@ -27,11 +27,13 @@ var neverRuns = regexp.MustCompile(`^main\.(main$|_cgo|_Cfunc_|_Cgo)|\.init(\.\d
 func isRuntime(name string) bool { return strings.HasPrefix(name, "runtime.") }
 
 func isOurs(name string) bool {
-	return strings.HasPrefix(name, "main.") || strings.HasPrefix(name, "tansu/")
+	return strings.HasPrefix(name, "main.") || strings.HasPrefix(name, "tansu/") || strings.HasPrefix(name, "_cgoexp_")
 }
 
 // isEntryPoint reports whether C may call the function.
-func isEntryPoint(name string) bool { return strings.HasPrefix(name, "main.") && !neverRuns(name) }
+func isEntryPoint(name string) bool {
+	return strings.HasPrefix(name, "_cgoexp_") || strings.HasPrefix(name, "main.") && !neverRuns(name)
+}
 
 // isOurInitTask relies on the linker, which keeps a package's task only if it has code to run.
 func isOurInitTask(name string) bool { return isOurs(name) && strings.HasSuffix(name, "..inittask") }

@@ -95,7 +95,7 @@ func TestEveryNameIsExported(t *testing.T) {
 }
 
 // The C library's functions that Tansu wraps.
-var interposed = []string{"makecontext", "pthread_sigmask", "sigprocmask"}
+var interposed = []string{"makecontext"}
 
 func TestNothingElseIsExported(t *testing.T) {
 	header, err := os.ReadFile(ctest.Path("include", "tansu.h"))

@@ -1,0 +1,257 @@
+package collector
+
+import (
+	"sync/atomic"
+
+	"tansu/internal/heap"
+	"tansu/internal/pacer"
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+)
+
+// Allocate returns a new object, or 0 if there is no room even after a collection. It takes the lock itself.
+func (c *Collector) Allocate(caller Caller, request *heap.Request) sys.Addr {
+	if request.Size > heap.MaxSize || request.Alignment > heap.MaxSize {
+		c.warnOutOfMemory()
+		return 0
+	}
+	var object heap.Object
+	if request.IsLarge() {
+		object = c.allocateLarge(caller, request)
+	} else {
+		class := c.Heap.AlignedClassFor(request.Size, max(request.Alignment, heap.Granule))
+		if bin := c.enterBin(caller, request.Kind, class); bin != nil {
+			object = heap.Object{Start: bin.Take(), Size: sys.Size(bin.SlotSize)}
+		}
+	}
+	if object.Start == 0 {
+		return 0
+	}
+	if c.Heap.Kind(request.Kind).Immortal {
+		atomic.AddUintptr(c.NonCollectable, uintptr(object.Size))
+	}
+	c.Threads.Leave(caller.Thread)
+	return object.Start
+}
+
+// AllocateList stores at result a list of new objects, linked through their first words, or 0.
+// It takes the lock itself.
+func (c *Collector) AllocateList(caller Caller, size sys.Size, kind heap.Kind, result sys.Addr) {
+	if size > heap.MaxSmall || c.Heap.Kind(kind).Immortal {
+		object := c.Allocate(caller, &heap.Request{Size: size, Kind: kind})
+		if result.Store(object); object != 0 {
+			object.Store(0)
+		}
+		return
+	}
+	bin := c.enterBin(caller, kind, c.Heap.ClassFor(size))
+	if bin == nil {
+		result.Store(0)
+		return
+	}
+	// A list of pointer-free objects is safe only once it is where the client's mark procedure looks.
+	result.Store(bin.TakeList())
+	c.Threads.Leave(caller.Thread)
+}
+
+// enterBin returns one of the caller's Bins with a slot in it, and the caller unstoppable. It returns nil if there is no room.
+func (c *Collector) enterBin(caller Caller, kind heap.Kind, class heap.Class) *heap.Bin {
+	self := caller.Thread
+	if bin := self.Cache.Bin(kind, class); bin != nil && !bin.Empty() {
+		self.Enter()
+		return bin
+	}
+	var supply heap.Supply
+	c.Lock()
+	found := self.Cache.AddKind(kind) &&
+		c.makeRoom(caller, c.Heap.BlockSize(class), func() bool { return c.Heap.FindSupply(kind, class, &supply) })
+	if !found {
+		c.Unlock()
+		return nil
+	}
+	self.Enter()
+	bin := self.Cache.Bin(kind, class)
+	if !c.Heap.Verify {
+		c.Unlock()
+	}
+	c.Stats.Allocated.Add(uintptr(c.Heap.Refill(bin, &supply)))
+	if c.Heap.Verify {
+		c.Unlock()
+	}
+	if bin.Empty() {
+		// In verify mode a block can be queued for a slot that another refill has taken.
+		c.Threads.Leave(self)
+		return c.enterBin(caller, kind, class)
+	}
+	return bin
+}
+
+// allocateLarge leaves the caller unstoppable if it succeeds.
+func (c *Collector) allocateLarge(caller Caller, request *heap.Request) (object heap.Object) {
+	var dirty sys.Range
+	c.Lock()
+	found := c.makeRoom(caller, request.Room(), func() bool {
+		object, dirty = c.Heap.AllocateLarge(request)
+		return object.Start != 0
+	})
+	if found {
+		caller.Thread.Enter()
+		c.Stats.Allocated.Add(uintptr(object.Size))
+	}
+	c.Unlock()
+	heap.ClearLarge(dirty)
+	return object
+}
+
+// makeRoom collects and grows the heap until take succeeds, which it must once there is a free block of that size.
+func (c *Collector) makeRoom(caller Caller, size sys.Size, take func() bool) bool {
+	if c.phase > starting {
+		sys.Fatal("a callback allocated in the middle of a collection")
+	}
+	// A thread that allocates has left GC_do_blocking, by a longjmp or an exception.
+	caller.Thread.Blocked.SP = 0
+	c.SyncStackBottom(caller.Thread)
+	c.Roots.NoticeStack(caller.Thread, caller.SP)
+
+	collected := c.isStressed() && c.collect(caller, c.Hooks.ShouldStop)
+	for lastResort := false; !take(); {
+		growth := c.Heap.GrowthFor(size)
+		switch {
+		case !collected && c.isDue(growth):
+			collected = true
+			c.collect(caller, c.Hooks.ShouldStop)
+		case c.Grow(max(growth, heap.UnitSize)):
+		case !lastResort:
+			collected, lastResort = true, true
+			c.Collect(caller, 0)
+		default:
+			c.warnOutOfMemory()
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Collector) warnOutOfMemory() {
+	c.Warn("GC Warning: Out of Memory! Heap size: %lu MiB. Returning NULL!\n\x00", sys.Addr(c.Heap.Size/sys.MiB))
+}
+
+// pressure returns how much more is in use than after the latest collection.
+func (c *Collector) pressure() sys.Size {
+	return sys.Size(c.Stats.Allocated.Load()).Less(sys.Size(c.Stats.returned.Load()))
+}
+
+func (c *Collector) pacing() pacer.Settings {
+	return pacer.Settings{Divisor: uint64(*c.Divisor), LeastAllowance: c.Options.LeastAllowance}
+}
+
+func (c *Collector) mayVolunteer() bool { return !c.Options.OnlyOnRequest && c.Heap.Size >= c.retryAt }
+
+func (c *Collector) isStressed() bool {
+	// The share of the live data keeps a large program's run from taking for ever.
+	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+c.pacer.Live()/8
+}
+
+// isDue reports whether a full heap should be collected rather than grow by that much.
+func (c *Collector) isDue(growth sys.Size) bool {
+	if *c.DontExpand != 0 {
+		return c.mayVolunteer() && c.pressure() >= c.Heap.Size/8
+	}
+	return c.mayVolunteer() && c.pacer.ShouldCollect(c.Heap.Size+growth, c.pressure(), c.pacing())
+}
+
+// CollectIfDue collects if the program has used up its allowance.
+func (c *Collector) CollectIfDue(caller Caller) {
+	if c.mayVolunteer() && c.pressure() >= max(c.pacer.Allowance(c.pacing()), c.Heap.Size.Less(c.pacer.Live())/4*3) {
+		c.collect(caller, c.Hooks.ShouldStop)
+	}
+}
+
+// Grow adds at least that much to the heap, and reports whether the limit and the system allowed it.
+func (c *Collector) Grow(least sys.Size) bool {
+	room := heap.MaxSize - c.Heap.Size
+	if c.Options.MaxHeap != 0 {
+		room = min(room, c.Options.MaxHeap.Less(c.Heap.Size)&^(heap.UnitSize-1))
+	}
+	if least == 0 {
+		return true
+	}
+	if least > room || !c.Heap.Grow(min(c.Heap.WholeChunks(least), room)) {
+		return false
+	}
+	c.noteGrowth()
+	return true
+}
+
+func (c *Collector) noteGrowth() {
+	// Just below the heap, lest the variable keep the first object alive.
+	*c.LowestAddress, *c.EndAddress = c.Heap.Base.Minus(sys.WordSize), c.Heap.Range().End
+	c.HeapResized.Notify(sys.Addr(c.Heap.Size))
+}
+
+// Resize changes the size of a large object where it is, if it can. It takes the lock itself.
+func (c *Collector) Resize(start sys.Addr, size sys.Size) (resized bool) {
+	c.Lock()
+	if object := c.Heap.ObjectAt(start); size > heap.MaxSmall && size <= heap.MaxSize && c.Heap.IsLarge(start) {
+		if resized = c.Heap.ResizeLarge(object, size); resized {
+			size = c.Heap.SlotAt(start).Size
+			c.Stats.Allocated.Add(uintptr(size.Less(object.Size)))
+			c.Stats.returned.Add(uintptr(object.Size.Less(size)))
+			if c.Heap.Kind(object.Kind).Immortal {
+				atomic.AddUintptr(c.NonCollectable, uintptr(size-object.Size))
+			}
+		}
+	}
+	c.Unlock()
+	return resized
+}
+
+// Free frees an object at once, and returns false if none starts there. Self may be nil. It takes the lock itself.
+func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
+	object := c.Heap.ObjectAt(start)
+	if object.Start != start {
+		return false
+	}
+	var bin *heap.Bin
+	class := heap.Class(0)
+	if self != nil && !c.Heap.Verify && !c.Heap.IsLarge(start) {
+		class = c.Heap.ClassFor(object.Size)
+		bin = self.Cache.Bin(object.Kind, class)
+	}
+	if bin != nil && bin.List == start {
+		return false
+	}
+	if c.Heap.Kind(object.Kind).Immortal {
+		atomic.AddUintptr(c.NonCollectable, -uintptr(object.Size))
+	}
+	if bin == nil {
+		c.Lock()
+		c.Heap.Free(object)
+		c.Unlock()
+		c.countFreed(object.Size, object.Size)
+		return true
+	}
+	self.Enter()
+	c.Heap.Recycle(object, bin)
+	c.Threads.Leave(self)
+	if freed := sys.Size(bin.Freed); freed >= heap.SpillAfter {
+		// A thread that frees more than it allocates must not keep it all.
+		spilled := sys.Size(0)
+		if bin.Freed = 0; bin.Bytes() >= heap.SpillAfter {
+			c.Lock()
+			spilled = c.Heap.Spill(object.Kind, class, bin)
+			c.Unlock()
+		}
+		c.countFreed(freed, spilled)
+	}
+	return true
+}
+
+// countFreed counts bytes that the program freed, and bytes that went back to the heap. The
+// difference was allocated again from the thread's own cache, or soon will be.
+func (c *Collector) countFreed(freed, returned sys.Size) {
+	reused := freed.Less(returned)
+	c.Stats.Freed.Add(uintptr(freed))
+	c.Stats.Allocated.Add(uintptr(reused))
+	c.Stats.returned.Add(uintptr(reused + returned))
+}

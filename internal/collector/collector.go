@@ -1,0 +1,174 @@
+// Package collector joins the parts into a garbage collector. cycle.go has the steps of a collection.
+//
+// One lock protects everything but the threads' caches. Methods need it unless they say otherwise.
+package collector
+
+import (
+	"sync/atomic"
+
+	"tansu/internal/diagnose"
+	"tansu/internal/finalize"
+	"tansu/internal/heap"
+	"tansu/internal/mark"
+	"tansu/internal/pacer"
+	"tansu/internal/roots"
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+	"tansu/internal/weak"
+)
+
+// A Collector must not be copied. Its tables can be filled before Init.
+type Collector struct {
+	// Heap comes first, since the shim reads the heap.View at the collector's address.
+	Heap       heap.Heap
+	Tracer     mark.Tracer
+	Roots      roots.Set
+	Threads    threads.Registry
+	Finalizers finalize.Set
+	// ShortLinks disappear before finalizers can resurrect their targets, and LongLinks only after.
+	ShortLinks, LongLinks weak.Links
+	Toggles               weak.Toggles
+	Inspector             diagnose.Inspector
+
+	Variables
+	Hooks   Hooks
+	Options Options
+	Stats   Stats
+
+	// Primordial is the thread whose stack bottom is a variable, or nil.
+	Primordial *threads.Thread
+	// Unrecorded counts the threads that may hold pointers, but that there was no memory to record.
+	Unrecorded int
+
+	lock  lock
+	pacer pacer.Pacer
+	phase phase
+	// lastEnded is when the latest collection ended.
+	lastEnded sys.Nanos
+	// retryAt is the heap size below which no collection is tried of its own accord, after one that failed.
+	retryAt    sys.Size
+	warnedWide bool
+}
+
+// Variables are the C interface's exported variables. Clients store to them at any time, so each use reads them anew.
+type Variables struct {
+	Number, Divisor, NonCollectable *uintptr
+	Disabled, DontExpand, NoData    *int32
+	FindLeaks, AllInterior          *int32
+	// FinalizersDue tells the shim to run finalizers, or to call the notifier.
+	FinalizersDue             *int32
+	StackBottom               *sys.Addr
+	LowestAddress, EndAddress *sys.Addr
+	PushRoots, HeapResized    *sys.CFunc
+}
+
+// Hooks are functions of the client and the shim. Any may be null.
+type Hooks struct {
+	Starting, Event, ThreadEvent sys.CFunc
+	// ShouldStop may abandon a collection.
+	ShouldStop sys.CFunc
+	// AwaitingFinalizer hears of each object whose finalizer has become due.
+	AwaitingFinalizer sys.CFunc
+	Warn              sys.CFunc
+	// StartHelper makes a thread that calls Help on a marker, and returns whether it could.
+	StartHelper sys.CFunc
+	// Collected runs at the end of each collection.
+	Collected func(Report)
+}
+
+// Options are the settings that have no exported variable.
+type Options struct {
+	// Stress collects very often.
+	Stress bool
+	// OnlyOnRequest stops allocation from starting collections, short of running out of memory.
+	OnlyOnRequest bool
+	// MaxHeap is 0 for no limit.
+	MaxHeap        sys.Size
+	LeastAllowance sys.Size
+	// Markers counts the collecting thread too.
+	Markers int
+	// ThreadSafeProcs is true once the client has agreed to mark procedures running on other threads.
+	ThreadSafeProcs bool
+}
+
+// Stats may be read without the lock. The atomic ones count from the latest collection, and threads add to them without it.
+type Stats struct {
+	Allocated, Freed atomic.Uintptr
+	// returned is the part of Allocated that is free again without a collection.
+	returned atomic.Uintptr
+
+	AllocatedBefore            sys.Size
+	Reclaimed, ReclaimedBefore sys.Size
+	Collecting                 sys.Nanos
+}
+
+// A Report describes one collection.
+type Report struct {
+	Survivors      heap.Survivors
+	Roots          sys.Size
+	Stopped, Total sys.Nanos
+	Helped         bool
+}
+
+// A Caller is the thread that is calling the collector, and where its registers are saved.
+type Caller struct {
+	Thread *threads.Thread
+	SP     sys.Addr
+}
+
+// Init makes the heap, and reports whether there was memory for it. Variables must be set.
+func (c *Collector) Init(executable bool) bool {
+	if !c.Heap.Init(executable) || !c.Tracer.Init(&c.Heap) || !c.Roots.Init(&c.Tracer.Marker, &c.Heap) {
+		return false
+	}
+	c.SyncAllInterior()
+	c.lastEnded = sys.Now()
+	c.noteGrowth()
+	return true
+}
+
+// SyncAllInterior applies the variable that says whether a pointer anywhere into an object, or just past it, keeps it alive.
+func (c *Collector) SyncAllInterior() {
+	on, padding := *c.AllInterior != 0, sys.Size(0)
+	if on {
+		padding = 1
+	}
+	c.Tracer.SetAllInterior(on)
+	c.Heap.Padding = padding
+}
+
+// Warn gives the client a warning. The format must be a constant, ending in a zero byte, that takes one word.
+func (c *Collector) Warn(format string, argument sys.Addr) {
+	if c.Hooks.Warn != 0 {
+		c.Hooks.Warn.Call(sys.StringAddr(format), argument, 0, 0)
+	}
+}
+
+// A lock can be taken again by its holder. Boehm does not lock at all in a program
+// with one thread, so such programs call it from inside its own callbacks.
+type lock struct {
+	mutex sys.Mutex
+	// holder is read without the mutex, but only the holder can find itself there.
+	holder sys.Addr
+	depth  int
+}
+
+// Lock takes the collector's lock.
+func (c *Collector) Lock() {
+	if self := sys.StandIn(); c.lock.holder != self {
+		c.lock.mutex.Lock()
+		c.lock.holder = self
+	}
+	c.lock.depth++
+}
+
+// HoldsLock reports whether the calling thread has the lock.
+func (c *Collector) HoldsLock() bool { return c.lock.holder == sys.StandIn() }
+
+// Unlock undoes one Lock.
+func (c *Collector) Unlock() {
+	if c.lock.depth--; c.lock.depth == 0 {
+		c.lock.holder = 0
+		c.lock.mutex.Unlock()
+	}
+}

@@ -1,0 +1,110 @@
+package collector
+
+import (
+	"tansu/internal/heap"
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+)
+
+func (c *Collector) announceParked(event Event) {
+	if c.Hooks.ThreadEvent == 0 {
+		return
+	}
+	for t := range c.Threads.All {
+		if t.IsParked() && !t.Suspended {
+			c.Hooks.ThreadEvent.Call(sys.Addr(event), sys.Addr(t.Handle), 0, 0)
+		}
+	}
+}
+
+// stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
+func (c *Collector) stopWorld(self *threads.Thread) bool {
+	stopped := c.Threads.StopAll(self)
+	c.announceParked(eventThreadSuspended)
+	return stopped
+}
+
+func (c *Collector) resumeWorld() {
+	c.announceParked(eventThreadResumed)
+	c.Threads.ResumeAll()
+}
+
+// HoldWorld stops the other threads for the client, until ReleaseWorld.
+func (c *Collector) HoldWorld(self *threads.Thread) {
+	c.NoticeFork(self)
+	c.phase = starting
+	c.stopWorld(self)
+}
+
+// ReleaseWorld undoes HoldWorld.
+func (c *Collector) ReleaseWorld() {
+	c.resumeWorld()
+	c.phase = idle
+}
+
+// hireHelpers starts the helpers that the coming marking is worth, and reports whether it should use any.
+func (c *Collector) hireHelpers() bool {
+	// Below this, waking a helper costs more than it saves.
+	const workPerHelper = 2 * sys.MiB
+	work := c.pacer.ExpectedWork(c.Heap.InBlocks())
+	helpers := min(c.Options.Markers-1, int(work/workPerHelper))
+	if helpers <= 0 || c.Tracer.HasProcs() && !c.Options.ThreadSafeProcs {
+		return false
+	}
+	team := &c.Tracer.Team
+	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
+		if !c.Hooks.StartHelper.Test(sys.AddrOf(marker), 0, 0) {
+			team.Dismiss(marker)
+			break
+		}
+	}
+	return true
+}
+
+// SyncStackBottom brings the primordial thread's record up to date with its variable.
+func (c *Collector) SyncStackBottom(t *threads.Thread) {
+	if t == c.Primordial {
+		t.Bottom = *c.StackBottom
+	}
+}
+
+// SetStackBottom declares the cold end of a thread's current stack.
+func (c *Collector) SetStackBottom(t *threads.Thread, bottom sys.Addr) {
+	if t.Bottom = bottom; t == c.Primordial {
+		*c.StackBottom = bottom
+	}
+}
+
+// SpillCache gives the calling thread's reserved slots to the other threads.
+func (c *Collector) SpillCache(self *threads.Thread) {
+	self.Cache.EachBin(func(kind heap.Kind, class heap.Class, bin *heap.Bin) {
+		freed := sys.Size(bin.Freed)
+		c.countFreed(freed, c.Heap.Spill(kind, class, bin))
+	})
+}
+
+// RemoveThread forgets the calling thread.
+func (c *Collector) RemoveThread(self *threads.Thread) {
+	c.SpillCache(self)
+	if self == c.Primordial {
+		c.Primordial = nil
+	}
+	c.Threads.Remove(self)
+}
+
+// NoticeFork puts a child process in order, if it has not been already. A raw fork runs no
+// handler, so this comes before anything that involves other threads. Self may be nil.
+func (c *Collector) NoticeFork(self *threads.Thread) {
+	if !c.Threads.Forked() {
+		return
+	}
+	survivor := self
+	if survivor == nil && sys.ThreadID() != sys.ProcessID() {
+		survivor = c.Primordial // the caller was made after a raw fork
+	}
+	if survivor != c.Primordial {
+		c.Primordial = nil
+	}
+	c.Threads.AfterFork(survivor)
+	c.Tracer.Team.AfterFork()
+}

@@ -1,0 +1,154 @@
+package heap
+
+import "tansu/internal/sys"
+
+// A Bin holds the slots that one thread has reserved for one kind and class: a
+// list, and a run to bump through. It mirrors struct tansu_bin.
+//
+// Reserved slots already have the states of objects, so taking one writes nothing
+// but the Bin. The thread may be stopped halfway through that, so a collection
+// never changes another thread's Bin: it marks the slots instead.
+type Bin struct {
+	List          sys.Addr // linked through the first word
+	Cursor, Limit sys.Addr
+	SlotSize      uint32 // zero until the first refill
+	Freed         uint32 // bytes put on the list since it was last measured
+}
+
+// SpillAfter is how many freed bytes make a thread measure a Bin's list.
+const SpillAfter = 64 * sys.KiB
+
+// Bins has a Bin for each class.
+type Bins [NumClasses]Bin
+
+// A Cache is a thread's Bins. It mirrors struct tansu_cache.
+type Cache struct {
+	common [Normal + 1]Bins
+	byKind [MaxKinds]*Bins
+}
+
+// Empty reports whether the Bin has no slot.
+func (b *Bin) Empty() bool { return b.List == 0 && b.Cursor == b.Limit }
+
+// Take takes a slot from a Bin that is not empty.
+func (b *Bin) Take() sys.Addr {
+	slot := b.List
+	if slot == 0 {
+		b.Cursor += sys.Addr(b.SlotSize)
+		return b.Cursor - sys.Addr(b.SlotSize)
+	}
+	b.List = slot.Load()
+	slot.Store(0)
+	return slot
+}
+
+// TakeList takes the list, or else the run made into one.
+func (b *Bin) TakeList() sys.Addr {
+	list := b.List
+	if list != 0 {
+		b.List = 0
+		return list
+	}
+	list, size := b.Cursor, sys.Addr(b.SlotSize)
+	last := b.Limit - size
+	for slot := list; slot < last; slot += size {
+		slot.Store(slot + size)
+	}
+	last.Store(0)
+	b.Cursor = b.Limit
+	return list
+}
+
+// Slots visits the reserved slots.
+func (b *Bin) Slots(yield func(sys.Addr) bool) {
+	for slot := b.List; slot != 0; slot = slot.Load() {
+		if !yield(slot) {
+			return
+		}
+	}
+	for slot := b.Cursor; slot < b.Limit; slot += sys.Addr(b.SlotSize) {
+		if !yield(slot) {
+			return
+		}
+	}
+}
+
+// Bytes returns the size of the reserved slots.
+func (b *Bin) Bytes() sys.Size {
+	size := sys.Size(b.Limit - b.Cursor)
+	for slot := b.List; slot != 0; slot = slot.Load() {
+		size += sys.Size(b.SlotSize)
+	}
+	return size
+}
+
+// Bin returns one of the cache's Bins, or nil if it has none yet for the kind. The owner needs no lock.
+func (c *Cache) Bin(kind Kind, class Class) *Bin {
+	if bins := c.byKind[kind]; bins != nil {
+		return &bins[class]
+	}
+	return nil
+}
+
+// AddKind gives the cache Bins for a kind, and reports whether there was memory.
+func (c *Cache) AddKind(kind Kind) bool {
+	if kind <= Normal {
+		c.byKind[kind] = &c.common[kind]
+	} else if c.byKind[kind] == nil {
+		c.byKind[kind] = sys.New[Bins]()
+	}
+	return c.byKind[kind] != nil
+}
+
+// Release frees the cache's own memory, and forgets its slots.
+func (c *Cache) Release() {
+	for _, bins := range c.byKind[Normal+1:] {
+		sys.Delete(bins)
+	}
+}
+
+// EachBin visits the Bins that have been used.
+func (c *Cache) EachBin(visit func(Kind, Class, *Bin)) {
+	for kind, bins := range &c.byKind {
+		if bins == nil {
+			continue
+		}
+		for class := range bins {
+			if bin := &bins[class]; bin.SlotSize != 0 {
+				visit(Kind(kind), Class(class), bin)
+			}
+		}
+	}
+}
+
+// Spill moves a Bin's slots to its pool, for any thread to use. Only its owner may call it.
+// It returns their size.
+func (h *Heap) Spill(kind Kind, class Class, bin *Bin) sys.Size {
+	size := bin.Bytes()
+	if size > 0 && !h.kinds[kind].pools[class].spares.Push(*bin) {
+		h.unreserve(bin)
+	}
+	*bin = Bin{SlotSize: bin.SlotSize}
+	return size
+}
+
+// unreserve makes a Bin's slots free. They are found again after the next collection.
+func (h *Heap) unreserve(bin *Bin) {
+	for slot := range bin.Slots {
+		*h.StateOf(slot) = 0
+	}
+}
+
+// MarkReserved keeps a cache's slots through this collection, unscanned. It returns their size.
+func (h *Heap) MarkReserved(cache *Cache) (size sys.Size) {
+	cache.EachBin(func(_ Kind, _ Class, bin *Bin) {
+		for slot := range bin.Slots {
+			if !h.Has(slot) || !h.IsWhite(slot) {
+				sys.FatalAt("a list of free objects is damaged: the program wrote to an object after GC_free, or freed it twice. The list leads to ", slot)
+			}
+			h.Mark(slot)
+			size += sys.Size(bin.SlotSize)
+		}
+	})
+	return size
+}

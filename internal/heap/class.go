@@ -1,0 +1,66 @@
+package heap
+
+import (
+	"math/bits"
+
+	"tansu/internal/sys"
+)
+
+// A Class is a size class: every 16 bytes up to 256, then eight to each doubling.
+type Class uint8
+
+const (
+	// MaxSmall is the largest slot that shares a block.
+	MaxSmall = 32 * sys.KiB
+	// NumClasses counts the size classes and noClass.
+	NumClasses = 73
+
+	noClass    Class = 0 // of a unit in no block
+	largeClass Class = 255
+
+	smallestBlock = 16 * sys.KiB
+)
+
+type classInfo struct {
+	size    sys.Size
+	inverse uint64 // offset*inverse >> inverseShift is offset/size, for any offset in a block
+	units   unitCount
+	slots   int
+}
+
+const inverseShift = 40
+
+func (h *Heap) initClasses() {
+	size := sys.Size(0)
+	for class := Class(1); class < NumClasses; class++ {
+		smaller := size
+		size += max(Granule, sys.Size(1)<<bits.Len(uint(size))/16)
+		block := max(smallestBlock, size.RoundUp(UnitSize))
+		for block%size > block/16 {
+			block += UnitSize
+		}
+		h.classes[class] = classInfo{size, 1<<inverseShift/uint64(size) + 1, unitsFor(block), int(block / size)}
+		for granules := smaller/Granule + 1; granules <= size/Granule; granules++ {
+			h.classOf[granules] = class
+		}
+	}
+	h.classOf[0] = 1
+}
+
+// ClassFor returns the smallest class whose slots hold size bytes, at most MaxSmall. It needs no lock.
+func (h *Heap) ClassFor(size sys.Size) Class { return h.classOf[(size+Granule-1)/Granule] }
+
+// AlignedClassFor is ClassFor for slots that start at a multiple of alignment, at most UnitSize.
+func (h *Heap) AlignedClassFor(size, alignment sys.Size) Class {
+	class := h.ClassFor(size)
+	for h.classes[class].size&(alignment-1) != 0 {
+		class++
+	}
+	return class
+}
+
+// SlotSize returns the size of a class's slots.
+func (h *Heap) SlotSize(class Class) sys.Size { return h.classes[class].size }
+
+// BlockSize returns the size of a class's blocks.
+func (h *Heap) BlockSize(class Class) sys.Size { return h.classes[class].units.size() }

@@ -1,0 +1,139 @@
+// Package heap lays out objects, and finds room for new ones.
+//
+// The heap is one range of addresses that grows a chunk at a time. It is cut
+// into units of 4 KB. A block is a run of units that holds either objects of
+// one size class and kind, or one large object. Three flat tables lie beside it:
+//
+//	states   a byte for each 16-byte granule: see State
+//	units    a record for each unit: the block it belongs to
+//	touched  a byte for each unit: whether marking found anything there
+//
+// Invariants:
+//
+//	inv.free-unmarked  While marking, only the first granule of an object or of a
+//	                   reserved slot has a nonzero state, so a stray word never
+//	                   brings a free slot's stale contents to a marker.
+//	inv.reserved-clear A slot in a Bin is cleared, but for its link, if its kind asks.
+//	inv.frontier-zero  Memory and states from the frontier up are zero.
+//
+// Methods need the collector's lock unless they say otherwise.
+package heap
+
+import "tansu/internal/sys"
+
+// The heap's measures.
+const (
+	GranuleShift          = 4
+	Granule      sys.Size = 1 << GranuleShift
+	UnitShift             = 12
+	UnitSize     sys.Size = 1 << UnitShift
+
+	// ChunkSize is the step by which a heap grows, once it is worth huge pages.
+	ChunkSize = sys.HugePageSize
+	// smallChunkSize is the step until then, so that a small program stays small.
+	smallChunkSize = 256 * sys.KiB
+
+	// MaxSize bounds the heap, and so any object.
+	MaxSize = 4096 * sys.GiB
+)
+
+// View is the part of a Heap that the shim's fast paths read without the lock.
+// It mirrors struct tansu_view.
+type View struct {
+	Base   sys.Addr
+	Size   sys.Size // only grows, and only after the tables have
+	States sys.Addr
+	Units  sys.Addr
+	// Padding is 1 when a pointer one past an object's end must keep it alive, else 0.
+	Padding sys.Size
+	// Verify poisons freed memory. It also makes every free take the lock and really free
+	// its slot, so that a second one is noticed.
+	Verify  bool
+	classOf [MaxSmall/Granule + 2]Class // by size in granules
+}
+
+// A Heap must not be copied after Init.
+type Heap struct {
+	View
+	// White is the colour bit of objects that the latest marking has not reached.
+	White State
+	// Touched is the address of the table of that name.
+	Touched sys.Addr
+
+	memory, states, units, touched sys.Region
+
+	classes   [NumClasses]classInfo
+	kinds     [MaxKinds]*KindInfo
+	kindCount Kind
+	free      freeRuns
+	frontier  unitIndex
+	inBlocks  sys.Size
+}
+
+// PoisonByte makes a word that is neither a valid address nor a small number.
+const PoisonByte = 0xdb
+
+// Init maps the first chunk, and reports whether there was memory for it.
+func (h *Heap) Init(executable bool) bool {
+	h.memory.Executable = executable
+	h.White = colourA
+	h.initClasses()
+	return h.initKinds() && h.Grow(UnitSize)
+}
+
+// Destroy unmaps the heap.
+func (h *Heap) Destroy() {
+	for _, region := range h.Regions() {
+		region.ShrinkTo(0)
+	}
+}
+
+// Regions lists the heap and its tables.
+func (h *Heap) Regions() [4]*sys.Region {
+	return [...]*sys.Region{&h.memory, &h.states, &h.units, &h.touched}
+}
+
+// Range returns the heap's addresses.
+func (h *Heap) Range() sys.Range { return h.Base.Span(h.Size) }
+
+// Has reports whether a is in the heap. It needs no lock.
+func (h *Heap) Has(a sys.Addr) bool { return sys.Size(a-h.Base) < h.Size }
+
+// InBlocks returns the size of all blocks in use.
+func (h *Heap) InBlocks() sys.Size { return h.inBlocks }
+
+// GrowthFor returns the least growth after which a block of that size fits.
+func (h *Heap) GrowthFor(size sys.Size) sys.Size {
+	return size.RoundUp(UnitSize).Less(h.Size - h.openEnd().offset())
+}
+
+// WholeChunks rounds a growth up so that the heap ends with a whole chunk.
+func (h *Heap) WholeChunks(growth sys.Size) sys.Size {
+	size := (h.Size + growth).RoundUp(smallChunkSize)
+	if size > ChunkSize {
+		size = size.RoundUp(ChunkSize)
+	}
+	return size - h.Size
+}
+
+// Grow adds a whole number of units, and reports whether the system had the memory.
+func (h *Heap) Grow(growth sys.Size) bool {
+	if growth > MaxSize-h.Size {
+		return false
+	}
+	size, mappedBefore := h.Size+growth, h.memory.Size
+	mapped := h.Size + h.WholeChunks(growth)
+	unitCount := mapped >> UnitShift
+	if !h.memory.GrowTo(mapped, sys.HeapZone, ChunkSize) {
+		return false
+	}
+	if !h.states.GrowTo(mapped>>GranuleShift, sys.StateZone, ChunkSize) ||
+		!h.units.GrowTo(unitCount*sys.SizeOf[unit](), sys.UnitZone, MaxSize) ||
+		!h.touched.GrowTo(unitCount, sys.TouchedZone, MaxSize) {
+		h.memory.ShrinkTo(mappedBefore)
+		return false
+	}
+	h.Base, h.States, h.Units, h.Touched = h.memory.Start, h.states.Start, h.units.Start, h.touched.Start
+	h.Size = size
+	return true
+}

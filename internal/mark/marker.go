@@ -1,0 +1,296 @@
+package mark
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"tansu/internal/heap"
+	"tansu/internal/sys"
+)
+
+// A Marker is one thread's part in a marking.
+//
+// It works in batches, in two passes. The first copies out the words that point
+// into the heap, and has no branch that depends on them. The second looks up their
+// states. Each pass's memory is prefetched while the other runs.
+type Marker struct {
+	tracer *Tracer
+	heap   *heap.Heap
+	stack  sys.Vec[work]
+	// Scratch space lives here and not in locals, since the stack may be a small fiber's.
+	scratch *scratch
+}
+
+type scratch struct {
+	batches    [2][batchSize]work
+	candidates [maxCandidates]offset
+}
+
+// An offset is an address in the heap, less the heap's base.
+type offset = sys.Addr
+
+// A work item is a marked object, or a piece of one, that is still to be scanned.
+// From the top: its offset in granules, 18 bits of length in granules, and its
+// scan code. The length is set only in a piece, whose code is Described.
+type work = sys.Addr
+
+const (
+	codeMask    = work(heap.Described)
+	lengthShift = 6
+	offsetShift = 24 - heap.GranuleShift
+
+	batchSize     = 32
+	granuleWords  = int(heap.Granule / sys.WordSize)
+	maxCandidates = batchSize * int(heap.Described+1) * granuleWords
+
+	// A long object is shared out in pieces, each of which is scanned a slice at a time.
+	pieceSize = 128 * sys.KiB
+	sliceSize = 2 * sys.KiB
+)
+
+// A Source says how strictly a word must point at an object.
+type Source bool
+
+// The sources.
+const (
+	// Data obeys the client's choice about interior pointers.
+	Data Source = false
+	// Stack words are the compiler's, and may point anywhere in an object.
+	Stack Source = true
+)
+
+func (m *Marker) init(tracer *Tracer, h *heap.Heap) bool {
+	m.tracer, m.heap, m.scratch = tracer, h, sys.New[scratch]()
+	return m.scratch != nil && m.stack.Reserve(2*maxCandidates)
+}
+
+// ScanRange marks what the words of a range point to.
+func (m *Marker) ScanRange(r sys.Range, source Source) {
+	const step = sys.Size(maxCandidates) * sys.WordSize
+	for r = r.Words(); !r.Empty(); r.Start = r.Start.Plus(step) {
+		m.markCandidates(m.gatherWords(sys.Range{Start: r.Start, End: min(r.End, r.Start.Plus(step))}), source)
+	}
+}
+
+// MarkWord marks what one word points to.
+func (m *Marker) MarkWord(word sys.Addr, source Source) {
+	if m.heap.Has(word) {
+		m.scratch.candidates[0] = word - m.heap.Base
+		m.markCandidates(1, source)
+	}
+}
+
+// keep stores a word's offset at next, and returns the place after it if the word is in the heap.
+func keep(next, word, base sys.Addr, size sys.Size) sys.Addr {
+	next.Store(word - base)
+	_, inHeap := bits.Sub64(uint64(word-base), uint64(size), 0)
+	return next + sys.Addr(inHeap*8)
+}
+
+// gatherWords returns the number of candidates that it found in a range of at most maxCandidates words.
+func (m *Marker) gatherWords(r sys.Range) int {
+	base, size := m.heap.Base, m.heap.Size
+	first := sys.AddrOf(&m.scratch.candidates)
+	next := first
+	for a := r.Start; a < r.End; a += 8 {
+		next = keep(next, a.Load(), base, size)
+	}
+	return int(next-first) / 8
+}
+
+// gatherBatch is gatherWords for the objects of a batch. It moves the described ones to the batch's front, and counts them.
+func (m *Marker) gatherBatch(batch []work) (candidates, described int) {
+	base, size := m.heap.Base, m.heap.Size
+	first := sys.AddrOf(&m.scratch.candidates)
+	next := first
+	for _, item := range batch {
+		if item&codeMask == codeMask {
+			batch[described] = item
+			described++
+			continue
+		}
+		a := base + item>>offsetShift
+		for end := a + item&codeMask<<heap.GranuleShift; a < end; a += 16 {
+			next = keep(next, a.Load(), base, size)
+			next = keep(next, (a + 8).Load(), base, size)
+		}
+	}
+	return int(next-first) / 8, described
+}
+
+// markCandidates marks the objects that the first count candidates point to, and lists those that need scanning.
+func (m *Marker) markCandidates(count int, source Source) {
+	if count == 0 {
+		return
+	}
+	candidates := m.scratch.candidates[:count]
+	if m.tracer.audit.intercept(m, candidates, source) {
+		return
+	}
+	if !m.stack.Reserve(count) {
+		m.markWithoutRoom(candidates, source)
+		return
+	}
+	if rest := m.markStarts(candidates, m.validInFirstGranule(source)); rest > 0 {
+		m.markStarts(m.resolve(candidates[:rest], source), 1)
+	}
+}
+
+// validInFirstGranule has a bit for each offset in an object's first granule at which a pointer counts.
+func (m *Marker) validInFirstGranule(source Source) uint32 {
+	if source == Stack || m.tracer.allInterior {
+		return 0xffff
+	}
+	return uint32(m.tracer.displacements[0])
+}
+
+// shade marks the white object whose state is at the given place, and returns its work item.
+func shade(place *heap.State, state, white heap.State, at offset, touchedTable sys.Addr) work {
+	*place = state.Marked(white)
+	// Testing first keeps the table's cache lines shared between markers.
+	if touched := (*bool)((touchedTable + at>>heap.UnitShift).Pointer()); !*touched {
+		*touched = true
+	}
+	return at&^15<<offsetShift | work(state.ScanCode())
+}
+
+// markStarts handles the candidates that point into an object's first granule, which is nearly
+// all of them. It moves the others to the front, and counts them. The stack must have room.
+func (m *Marker) markStarts(candidates []offset, valid uint32) (rest int) {
+	states, touched, white := m.heap.States, m.heap.Touched, m.heap.White
+	top := m.stackTop()
+	for _, at := range candidates {
+		place := (*heap.State)((states + at>>heap.GranuleShift).Pointer())
+		if state := *place; state&white != 0 {
+			if valid>>(at&15)&1 != 0 {
+				item := shade(place, state, white, at, touched)
+				top.Store(item)
+				top += (item&codeMask + codeMask) >> lengthShift * 8 // unless the code is 0
+			}
+		} else if state == 0 {
+			candidates[rest] = at
+			rest++
+		}
+	}
+	m.setStackTop(top)
+	return rest
+}
+
+func (m *Marker) stackBottom() sys.Addr { return sys.AddrOf(unsafe.SliceData(m.stack.Items)) }
+func (m *Marker) stackTop() sys.Addr    { return m.stackBottom() + sys.Addr(m.stack.Len())*8 }
+func (m *Marker) setStackTop(top sys.Addr) {
+	m.stack.Items = m.stack.Items[:(top-m.stackBottom())/8]
+}
+
+// resolve replaces each candidate by the start of the slot it validly points into, or drops it.
+func (m *Marker) resolve(candidates []offset, source Source) []offset {
+	kept := 0
+	for _, at := range candidates {
+		a := m.heap.Base + at
+		if slot := m.heap.SlotAt(a); slot.Start != 0 && (source == Stack || m.tracer.IsValidPointer(a, slot.Start)) {
+			candidates[kept] = slot.Start - m.heap.Base
+			kept++
+		}
+	}
+	return candidates[:kept]
+}
+
+// markWithoutRoom is markCandidates for a stack that cannot grow.
+func (m *Marker) markWithoutRoom(candidates []offset, source Source) {
+	candidates = m.resolve(candidates, source)
+	room := min(len(candidates), cap(m.stack.Items)-m.stack.Len())
+	m.markStarts(candidates[:room], 1)
+	for _, at := range candidates[room:] {
+		if object := m.heap.Base + at; m.heap.IsWhite(object) {
+			m.heap.Mark(object)
+			m.tracer.overflowed.Store(true)
+		}
+	}
+}
+
+// push lists more work, or leaves it to a rescan.
+func (m *Marker) push(item work) {
+	if !m.stack.Push(item) {
+		m.tracer.overflowed.Store(true)
+	}
+}
+
+// drainSome does some microseconds of work, and reports whether the stack is then empty.
+func (m *Marker) drainSome() bool {
+	const rounds = 32
+	var batch []work
+	for round := 0; len(batch) > 0 || m.stack.Len() > 0 && round < rounds; round++ {
+		if len(batch) == 0 && m.stack.Len() <= narrow && m.chase() {
+			continue
+		}
+		next := m.scratch.batches[round&1][:0]
+		if round < rounds {
+			next = m.popBatch(next)
+		}
+		m.scanBatch(batch)
+		batch = next
+	}
+	return m.stack.Len() == 0
+}
+
+func (m *Marker) popBatch(batch []work) []work {
+	rest := max(m.stack.Len()-batchSize, 0)
+	batch = batch[:m.stack.Len()-rest]
+	copy(batch, m.stack.Items[rest:])
+	m.stack.Items = m.stack.Items[:rest]
+	sys.Prefetch(unsafe.SliceData(batch), len(batch), m.heap.Base, offsetShift)
+	return batch
+}
+
+func (m *Marker) scanBatch(batch []work) {
+	candidates, described := m.gatherBatch(batch)
+	sys.Prefetch(&m.scratch.candidates[0], candidates, m.heap.States, heap.GranuleShift)
+	m.markCandidates(candidates, Data)
+	for _, item := range batch[:described] {
+		m.scanDescribed(item)
+	}
+}
+
+// narrow is the most work in hand for which batches are not worth their cost.
+const narrow = 3
+
+// chase scans one object at a time while the stack stays narrow, as it does along
+// a list. It stops at anything unusual, and reports whether it got far.
+func (m *Marker) chase() bool {
+	const steps = 256
+	base, size, white := m.heap.Base, m.heap.Size, m.heap.White
+	valid := m.validInFirstGranule(Data)
+	bottom, top := m.stackBottom(), m.stackTop()
+	step := 0
+objects:
+	for ; step < steps && top-bottom-1 < narrow*8; step++ {
+		item := (top - 8).Load()
+		if item&codeMask == codeMask {
+			break
+		}
+		top -= 8
+		a := base + item>>offsetShift
+		for end := a + item&codeMask<<heap.GranuleShift; a < end; a += 8 {
+			at := a.Load() - base
+			if sys.Size(at) >= size {
+				continue
+			}
+			place := (*heap.State)((m.heap.States + at>>heap.GranuleShift).Pointer())
+			if state := *place; state&white != 0 {
+				if valid>>(at&15)&1 != 0 {
+					child := shade(place, state, white, at, m.heap.Touched)
+					if child&codeMask != 0 {
+						top.Store(child)
+						top += 8
+					}
+				}
+			} else if state == 0 {
+				top.Store(item)
+				top += 8
+				break objects
+			}
+		}
+	}
+	m.setStackTop(top)
+	return step == steps || top == bottom
+}

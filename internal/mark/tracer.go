@@ -1,0 +1,95 @@
+// Package mark finds the objects that can be reached from given words.
+//
+// Marking takes no lock that the program's threads use, and never calls malloc,
+// because a stopped thread may be holding any lock in the process.
+package mark
+
+import (
+	"sync/atomic"
+
+	"tansu/internal/heap"
+	"tansu/internal/sys"
+)
+
+// A Tracer has the rules of marking, and the markers. It must not be copied after Init.
+type Tracer struct {
+	// Marker belongs to the collecting thread.
+	Marker
+	Team Team
+
+	// displacements has a bit for each offset at which a pointer from the heap or
+	// from static data keeps an object, unless allInterior says that any does.
+	displacements [MaxDisplacement / 64]uint64
+	allInterior   bool
+
+	procs     [MaxProcs]sys.CFunc
+	procCount int
+
+	// overflowed says that some marked objects were never scanned, for want of memory to list them.
+	overflowed atomic.Bool
+	audit      audit
+}
+
+// MaxDisplacement bounds the offsets that can be registered.
+const MaxDisplacement = 4096
+
+// Init prepares the tracer, and reports whether there was memory for it.
+func (t *Tracer) Init(h *heap.Heap) bool {
+	t.Team.tracer = t
+	t.AddDisplacement(0)
+	return t.Marker.init(t, h)
+}
+
+// SetAllInterior says whether a pointer anywhere into an object keeps it.
+func (t *Tracer) SetAllInterior(on bool) { t.allInterior = on }
+
+// AddDisplacement makes pointers at that offset, below MaxDisplacement, keep objects.
+func (t *Tracer) AddDisplacement(offset sys.Size) { t.displacements[offset/64] |= 1 << (offset % 64) }
+
+// IsValidPointer reports whether a, if found in the heap or in static data, keeps the object that it is in.
+func (t *Tracer) IsValidPointer(a, object sys.Addr) bool {
+	offset := sys.Size(a - object)
+	if t.allInterior {
+		return offset < heap.UnitSize || !t.heap.IgnoresOffPage(object)
+	}
+	return offset < MaxDisplacement && t.displacements[offset/64]>>(offset%64)&1 != 0
+}
+
+// Finish marks everything that the objects marked so far lead to, on this thread alone.
+// If stop is not null it is asked now and then, and Finish returns false once it says yes.
+func (t *Tracer) Finish(stop sys.CFunc) bool {
+	for !t.drainSome() {
+		if stop != 0 && stop.Test(0, 0, 0) {
+			t.Abandon()
+			return false
+		}
+	}
+	for t.overflowed.Load() {
+		t.overflowed.Store(false)
+		t.rescan()
+	}
+	return true
+}
+
+// Abandon drops the work in hand.
+func (t *Tracer) Abandon() {
+	t.stack.Clear()
+	t.overflowed.Store(false)
+}
+
+// rescan scans every marked object again. It overflows only by marking a new one, so repeating it ends.
+func (t *Tracer) rescan() {
+	t.heap.EachObject((*heap.KindInfo).HasPointers, func(object heap.Object) {
+		if t.heap.IsMarked(object.Start) {
+			t.ScanObject(object)
+			for !t.drainSome() {
+			}
+		}
+	})
+}
+
+// MarkUnscanned keeps an object but not, on that account, what it points to.
+func (t *Tracer) MarkUnscanned(object sys.Addr) {
+	t.heap.Mark(object)
+	t.audit.noteUnscanned(object)
+}

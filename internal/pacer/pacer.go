@@ -1,0 +1,100 @@
+// Package pacer decides whether a full heap should grow or be collected.
+//
+// After each collection it sets an allowance: how much the program may allocate
+// before the next. That is as much as keeps collecting to a small share of the
+// time, going by what the last cycle measured, up to a ceiling that follows
+// what survived. So a program whose collections are cheap stays small, and no
+// program's heap is much over one and three quarter times its live data.
+package pacer
+
+import (
+	"math/bits"
+
+	"tansu/internal/sys"
+)
+
+const (
+	// DefaultDivisor is the initial GC_free_space_divisor.
+	DefaultDivisor = 3
+
+	// runToCollect is the wanted ratio of the program's time to the collector's.
+	runToCollect = 24
+
+	leastAllowance = 2 * sys.MiB
+	firstAllowance = 4 * sys.MiB
+	// baseAllowance is the ceiling for a heap with no survivors.
+	baseAllowance = 12 * sys.MiB
+)
+
+// A Cycle is what one collection measured.
+type Cycle struct {
+	// Allocated and Running are since the collection before.
+	Allocated           sys.Size
+	Running, Collecting sys.Nanos
+	// Scanned and PointerFree divide the survivors.
+	Scanned, PointerFree sys.Size
+	// Passing is the part of them that the program cannot reach, and the next collection will free.
+	Passing sys.Size
+	Roots   sys.Size
+}
+
+// Settings are the client's wishes.
+type Settings struct {
+	// Divisor shrinks the ceiling, as GC_free_space_divisor.
+	Divisor uint64
+	// LeastAllowance is GC_set_min_bytes_allocd's.
+	LeastAllowance sys.Size
+}
+
+// A Pacer remembers the last cycle.
+type Pacer struct {
+	last Cycle
+	// affordable is the allowance that the measured costs ask for. It is 0 before the first cycle.
+	affordable sys.Size
+}
+
+// Record takes in a finished cycle.
+func (p *Pacer) Record(cycle Cycle) {
+	wanted := scale(cycle.Allocated, uint64(cycle.Collecting)*runToCollect, uint64(max(cycle.Running, 1)))
+	// One quiet cycle, such as one that the program asked for, does not undo the others.
+	p.last, p.affordable = cycle, max(wanted, p.affordable/4*3, leastAllowance)
+}
+
+// scale returns size * numerator / denominator, or a huge size if that overflows.
+func scale(size sys.Size, numerator, denominator uint64) sys.Size {
+	const huge = 1 << 60
+	high, low := bits.Mul64(uint64(size), numerator)
+	if high >= denominator {
+		return huge
+	}
+	quotient, _ := bits.Div64(high, low, denominator)
+	return sys.Size(min(quotient, huge))
+}
+
+// Live returns the size of the last cycle's survivors.
+func (p *Pacer) Live() sys.Size { return p.last.Scanned + p.last.PointerFree }
+
+// ExpectedWork guesses how much the next marking will scan, in a heap with that much in use.
+func (p *Pacer) ExpectedWork(inUse sys.Size) sys.Size {
+	// A heap that was expanded by hand, or grew while collection was off, says more than the last cycle does.
+	return max(p.last.Scanned.Less(p.last.Passing), inUse.Less(2*p.Live()+2*baseAllowance)/8)
+}
+
+// Allowance returns how much may be allocated between collections.
+func (p *Pacer) Allowance(settings Settings) sys.Size {
+	work := (p.last.Scanned.Less(p.last.Passing)+p.last.Roots)/4*3 + p.last.PointerFree/4
+	divisor := max(settings.Divisor, 1)
+	ceiling := max(scale(baseAllowance+work, DefaultDivisor, divisor), leastAllowance/8)
+	wanted := p.affordable
+	if wanted == 0 {
+		wanted = firstAllowance
+	}
+	return max(min(scale(wanted, DefaultDivisor, divisor), ceiling), settings.LeastAllowance)
+}
+
+// ShouldCollect decides for a heap that needs to grow to size, having allocated that much since the last collection.
+func (p *Pacer) ShouldCollect(size, allocated sys.Size, settings Settings) bool {
+	allowance := p.Allowance(settings)
+	// Fragmentation may use up half the allowance, but no more, or collections would crowd together.
+	return size > p.Live()+allowance && allocated >= max(allowance/2, settings.LeastAllowance)
+}

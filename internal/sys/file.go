@@ -1,0 +1,50 @@
+package sys
+
+import (
+	"syscall"
+	"unsafe"
+)
+
+// A File is a descriptor. It is negative if opening failed.
+type File int32
+
+// The standard streams.
+const (
+	Stdout File = 1
+	Stderr File = 2
+)
+
+// Open opens a file for reading. The path must be followed by a zero byte.
+func Open(path string) File { return open(path, syscall.O_RDONLY) }
+
+// OpenLog opens a file for appending, and creates it if need be. The path must be followed by a zero byte.
+func OpenLog(path string) File { return open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_APPEND) }
+
+func open(path string, flags uintptr) File {
+	const workingDirectory = ^uintptr(99)
+	return File(rawSyscall(syscall.SYS_OPENAT, workingDirectory, uintptr(StringAddr(path)), flags|syscall.O_CLOEXEC, 0o644, 0, 0))
+}
+
+// Close closes the file, if it is open.
+func (f File) Close() {
+	if f >= 0 {
+		rawSyscall(syscall.SYS_CLOSE, uintptr(f), 0, 0, 0, 0, 0)
+	}
+}
+
+// ReadAt returns how many bytes it read from the offset, or a negative number after an error.
+func (f File) ReadAt(buffer []byte, offset Size) int {
+	return rawSyscall(syscall.SYS_PREAD64, uintptr(f), uintptr(unsafe.Pointer(unsafe.SliceData(buffer))), uintptr(len(buffer)), uintptr(offset), 0, 0)
+}
+
+// Write writes all of text, or gives up at an error: there is nowhere to report one.
+func (f File) Write(text string) {
+	for len(text) > 0 {
+		written := rawSyscall(syscall.SYS_WRITE, uintptr(f), uintptr(unsafe.Pointer(unsafe.StringData(text))), uintptr(len(text)), 0, 0, 0)
+		if written > 0 {
+			text = text[written:]
+		} else if !failed(written, syscall.EINTR) {
+			return
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package sys
+
+import (
+	"math"
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+)
+
+const (
+	futexWait           = 128
+	futexWake           = 129
+	futexCompareRequeue = 132
+)
+
+// Forever is the timeout of a wait that has none.
+const Forever Nanos = -1
+
+// A Futex is a word that threads can sleep on.
+type Futex struct{ atomic.Uint32 }
+
+// Wait sleeps while the word holds value. It may return early, and is false only after the whole timeout.
+func (f *Futex) Wait(value uint32, timeout Nanos) bool {
+	if timeout == Forever {
+		rawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(f)), futexWait, uintptr(value), 0, 0, 0)
+		return true
+	}
+	limit := timeout.timespec()
+	result := rawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(f)), futexWait, uintptr(value), uintptr(unsafe.Pointer(&limit)), 0, 0)
+	return !failed(result, syscall.ETIMEDOUT)
+}
+
+func (f *Futex) wake(count uintptr) {
+	rawSyscall(syscall.SYS_FUTEX, uintptr(unsafe.Pointer(f)), futexWake, count, 0, 0, 0)
+}
+
+// WakeAll wakes every thread that waits on the word.
+func (f *Futex) WakeAll() { f.wake(math.MaxInt32) }
+
+// A Mutex spins briefly, then sleeps.
+type Mutex struct{ state Futex }
+
+const (
+	unlocked = iota
+	locked
+	contended // locked, and a thread may be asleep
+)
+
+// Lock takes the mutex.
+func (m *Mutex) Lock() {
+	if !m.state.CompareAndSwap(unlocked, locked) {
+		m.wait()
+	}
+}
+
+func (m *Mutex) wait() {
+	const spins = 100
+	for range spins {
+		Pause()
+		if m.state.Load() == unlocked && m.state.CompareAndSwap(unlocked, locked) {
+			return
+		}
+	}
+	for m.state.Swap(contended) != unlocked {
+		m.state.Wait(contended, Forever)
+	}
+}
+
+// Unlock releases the mutex.
+func (m *Mutex) Unlock() {
+	if m.state.Swap(unlocked) == contended {
+		m.state.wake(1)
+	}
+}

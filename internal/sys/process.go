@@ -1,0 +1,55 @@
+package sys
+
+import (
+	"math/bits"
+	"syscall"
+	"unsafe"
+)
+
+// Nanos is a duration, or a time on the monotonic clock.
+type Nanos int64
+
+// Common durations.
+const (
+	Microsecond Nanos = 1000
+	Millisecond       = 1000 * Microsecond
+	Second            = 1000 * Millisecond
+)
+
+func (n Nanos) timespec() syscall.Timespec {
+	return syscall.Timespec{Sec: int64(n / Second), Nsec: int64(n % Second)}
+}
+
+// Now reads the monotonic clock.
+func Now() Nanos {
+	const monotonic = 1
+	var now syscall.Timespec
+	rawSyscall(syscall.SYS_CLOCK_GETTIME, monotonic, uintptr(unsafe.Pointer(&now)), 0, 0, 0, 0)
+	return Nanos(now.Sec)*Second + Nanos(now.Nsec)
+}
+
+// A TaskID is the kernel's number for a thread. A process has that of its first thread.
+type TaskID int32
+
+// ProcessID identifies the calling process.
+func ProcessID() TaskID { return TaskID(rawSyscall(syscall.SYS_GETPID, 0, 0, 0, 0, 0, 0)) }
+
+// ThreadID identifies the calling thread.
+func ThreadID() TaskID { return TaskID(rawSyscall(syscall.SYS_GETTID, 0, 0, 0, 0, 0, 0)) }
+
+// Yield lets another thread run.
+func Yield() { rawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0, 0, 0, 0) }
+
+// Cores counts the processors that the calling thread may run on.
+func Cores() int {
+	var mask [64]uint64
+	rawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, unsafe.Sizeof(mask), uintptr(unsafe.Pointer(&mask)), 0, 0, 0)
+	count := 0
+	for i := range mask {
+		count += bits.OnesCount64(mask[i])
+	}
+	return max(count, 1)
+}
+
+// failed reports whether a system call's result is the given error.
+func failed(result int, errno syscall.Errno) bool { return result == -int(errno) }

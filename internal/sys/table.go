@@ -1,0 +1,137 @@
+package sys
+
+import (
+	"math"
+	"math/bits"
+)
+
+// A Table maps addresses to values. Entries are dense, so a pass over them costs
+// no more than their number, and neighbouring keys use neighbouring buckets.
+type Table[V any] struct {
+	entries Vec[Entry[V]]
+	buckets Vec[entryNumber] // a power of two of them, no fewer than the entries
+}
+
+// An Entry is a key and its value.
+type Entry[V any] struct {
+	Key   Addr
+	Value V
+	next  entryNumber
+}
+
+// An entryNumber is an entry's index plus one. Zero ends a chain.
+type entryNumber uint32
+
+// Len counts the entries.
+func (t *Table[V]) Len() int { return len(t.entries.Items) }
+
+// Entries views all entries, until the table next changes.
+func (t *Table[V]) Entries() []Entry[V] { return t.entries.Items }
+
+func (t *Table[V]) bucket(key Addr) *entryNumber {
+	hash := uint64(key>>3) + uint64(key>>12)*0x9e3779b97f4a7c15>>32
+	return &t.buckets.Items[hash&uint64(len(t.buckets.Items)-1)]
+}
+
+// linkTo returns the link that leads to key's entry, or the end of its chain.
+func (t *Table[V]) linkTo(key Addr) *entryNumber {
+	link := t.bucket(key)
+	for *link != 0 && t.entries.Items[*link-1].Key != key {
+		link = &t.entries.Items[*link-1].next
+	}
+	return link
+}
+
+// Find returns the key's value, or nil. The pointer lasts until the table next changes.
+func (t *Table[V]) Find(key Addr) *V {
+	if t.Len() == 0 {
+		return nil
+	}
+	number := *t.linkTo(key)
+	if number == 0 {
+		return nil
+	}
+	return &t.entries.Items[number-1].Value
+}
+
+// Add adds a key that is not in the table, and reports whether there was memory for it.
+func (t *Table[V]) Add(key Addr, value V) bool {
+	if t.Len() == t.buckets.Len() && !t.resizeBuckets() {
+		return false
+	}
+	bucket := t.bucket(key)
+	if !t.entries.Push(Entry[V]{key, value, *bucket}) {
+		return false
+	}
+	*bucket = entryNumber(t.Len())
+	return true
+}
+
+func (t *Table[V]) resizeBuckets() bool {
+	count := max(1<<bits.Len(uint(t.Len())), 16)
+	var buckets Vec[entryNumber]
+	if count > math.MaxUint32 || !buckets.Reserve(count) {
+		return false
+	}
+	t.buckets.Release()
+	t.buckets.Items = buckets.Items[:count]
+	t.rechain()
+	return true
+}
+
+// rechain links every entry into buckets that are all empty.
+func (t *Table[V]) rechain() {
+	for i := range t.entries.Items {
+		entry := &t.entries.Items[i]
+		bucket := t.bucket(entry.Key)
+		entry.next, *bucket = *bucket, entryNumber(i+1)
+	}
+}
+
+// Remove removes a key, and reports whether it was there.
+func (t *Table[V]) Remove(key Addr) bool {
+	if t.Len() == 0 {
+		return false
+	}
+	link := t.linkTo(key)
+	number := *link
+	if number == 0 {
+		return false
+	}
+	hole, last := &t.entries.Items[number-1], &t.entries.Items[t.Len()-1]
+	*link = hole.next
+	if hole != last {
+		*t.linkTo(last.Key) = number
+		*hole = *last
+	}
+	t.entries.Pop()
+	return true
+}
+
+// Retain removes the entries that keep rejects. It calls keep once for each, in order.
+func (t *Table[V]) Retain(keep func(*Entry[V]) bool) {
+	entries, kept := t.entries.Items, 0
+	for i := range entries {
+		if keep(&entries[i]) {
+			if kept != i {
+				entries[kept] = entries[i]
+			}
+			kept++
+		}
+	}
+	if kept == len(entries) {
+		return
+	}
+	t.entries.Items = entries[:kept]
+	// Clearing far more buckets than there were entries would cost more than the pass did.
+	if t.buckets.Len() <= 16*len(entries) || !t.resizeBuckets() {
+		clear(t.buckets.Items)
+		t.rechain()
+	}
+}
+
+// Release empties the table and frees its storage.
+func (t *Table[V]) Release() {
+	t.entries.Release()
+	t.buckets.Release()
+}

@@ -1,0 +1,197 @@
+package threads
+
+import (
+	"sync/atomic"
+
+	"tansu/internal/sys"
+)
+
+// The values of Thread.stop. The collector moves it from running to asked and back, and from
+// parked to running. The thread's signal handler moves it from asked to parked, and then waits.
+const (
+	running = iota
+	asked
+	parked
+)
+
+// Signals says how threads are stopped.
+type Signals struct {
+	// Number is by default glibc's SetIDSignal. No program can block that one
+	// through libc, wait for it, or handle it, so none of them notices.
+	Number            sys.Signal
+	Handler, Restorer sys.CFunc
+	// Displaced is where the handler finds the action for signals that are not ours. Its
+	// address is the value that ours carry.
+	Displaced *sys.SignalAction
+}
+
+const (
+	// patience is how long a thread may take to stop.
+	patience = sys.Second
+	// retryAfter is how long a thread that did not stop is left alone, unless it takes its signal.
+	retryAfter = 10 * sys.Second
+)
+
+// Enter begins a section in which the calling thread, t, cannot be stopped. It must not wait for the lock in there.
+func (t *Thread) Enter() { t.busy = 1 }
+
+// Leave ends the section.
+func (r *Registry) Leave(t *Thread) {
+	t.leave()
+	if atomic.LoadUint32(&t.deferred) != 0 {
+		t.deferred = 0
+		r.signal(t)
+	}
+}
+
+// leave is a call so that the compiler keeps the section's stores before it. Only a handler on the same thread reads busy.
+//
+//go:noinline
+func (t *Thread) leave() { t.busy = 0 }
+
+func (r *Registry) signal(t *Thread) sys.Delivery {
+	return r.signals.Number.Send(r.process, t.ID, sys.AddrOf(r.signals.Displaced))
+}
+
+// claimSignal installs the handler. The program may have put its own there since last time.
+func (r *Registry) claimSignal() {
+	if action := r.signals.Number.Action(); action.Handler != r.signals.Handler {
+		*r.signals.Displaced = action
+		r.signals.Number.Handle(r.signals.Handler, r.signals.Restorer)
+	}
+}
+
+func (t *Thread) needsStopping(self *Thread) bool {
+	return t != self && t.Blocked.SP == 0 && t.stop.Load() != parked
+}
+
+// KnownUnstoppable reports whether a thread failed to stop lately and has still not taken that signal.
+func (r *Registry) KnownUnstoppable(self *Thread) bool {
+	for t := range r.All {
+		if t.needsStopping(self) && t.signalled.Load() && t.warned && sys.Now()-t.signalledAt < retryAfter {
+			return true
+		}
+	}
+	return false
+}
+
+// StopAll parks every thread but the caller and those in GC_do_blocking. If one does
+// not answer it returns false, and the caller must still call ResumeAll.
+func (r *Registry) StopAll(self *Thread) bool {
+	claimed := false
+	for t := range r.All {
+		if t.needsStopping(self) {
+			if !claimed {
+				r.claimSignal()
+				claimed = true
+			}
+			t.stop.CompareAndSwap(running, asked)
+			if r.ask(t) == sys.NoSuchThread {
+				r.Remove(t)
+			}
+		}
+	}
+	for t := range r.All {
+		if !r.await(t) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Registry) ask(t *Thread) sys.Delivery {
+	t.signalled.Store(true)
+	delivery := r.signal(t)
+	if delivery != sys.Sent {
+		t.signalled.Store(false)
+	}
+	return delivery
+}
+
+// await waits until a thread that was asked has parked or is gone.
+func (r *Registry) await(t *Thread) bool {
+	const spins, pollEvery = 200, 2 * sys.Millisecond
+	for spin := 0; spin < spins && t.stop.Load() == asked; spin++ {
+		sys.Pause()
+	}
+	// Polls are counted in place of time, which also passes while the whole process is stopped.
+	for polls := sys.Nanos(0); t.stop.Load() == asked; {
+		if t.stop.Wait(asked, pollEvery) {
+			continue
+		}
+		// A thread that was adopted in its last key destructor exits without telling.
+		if sys.Signal(0).Send(r.process, t.ID, 0) == sys.NoSuchThread {
+			r.Remove(t)
+			return true
+		}
+		if !t.signalled.Load() && polls%16 == 0 {
+			r.ask(t)
+		}
+		if polls++; polls*pollEvery > patience && t.stop.CompareAndSwap(asked, running) {
+			t.giveUp()
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Thread) giveUp() {
+	t.signalledAt = sys.Now()
+	if !t.warned {
+		t.warned = true
+		new(sys.Line).Message("thread ").Int(int(t.ID)).
+			Text(" cannot be stopped, perhaps because it blocks signals by a raw system call; nothing is freed until it can").Print(sys.Stderr)
+	}
+}
+
+// IsParked reports whether the thread is waiting in the signal handler.
+func (t *Thread) IsParked() bool { return t.stop.Load() == parked }
+
+// ResumeAll undoes StopAll.
+func (r *Registry) ResumeAll() {
+	anyParked := false
+	for t := range r.All {
+		if t.stop.Load() != running && !t.Suspended && t.stop.Swap(running) == parked {
+			anyParked = true
+		}
+	}
+	if anyParked {
+		r.wake()
+	}
+}
+
+func (r *Registry) wake() {
+	r.resumes.Add(1)
+	r.resumes.WakeAll()
+}
+
+// Suspend parks another thread until Resume. A thread in GC_do_blocking is parked as well.
+func (r *Registry) Suspend(t *Thread) {
+	if t.stop.CompareAndSwap(running, asked) {
+		r.claimSignal()
+		r.ask(t)
+		handle := t.Handle
+		if !r.await(t) || r.Find(handle) != t {
+			return
+		}
+	}
+	t.Suspended = true
+}
+
+// SuspendSelf marks the calling thread, which must release the lock and then call Leave.
+func (r *Registry) SuspendSelf(t *Thread) {
+	r.claimSignal()
+	t.Suspended = true
+	t.Enter()
+	t.stop.Store(asked)
+	t.deferred = 1
+}
+
+// Resume undoes Suspend.
+func (r *Registry) Resume(t *Thread) {
+	if t.Suspended {
+		t.Suspended = false
+		t.stop.Store(running)
+		r.wake()
+	}
+}

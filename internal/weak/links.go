@@ -1,0 +1,86 @@
+// Package weak keeps the references that do not keep their objects alive.
+//
+// Methods need the collector's lock.
+package weak
+
+import (
+	"tansu/internal/heap"
+	"tansu/internal/sys"
+)
+
+// A Status is a result code of gc.h.
+type Status int32
+
+// The statuses.
+const (
+	Success       Status = 0
+	Duplicate     Status = 1
+	NoMemory      Status = 2
+	Unimplemented Status = 3
+	NotFound      Status = 4
+)
+
+// Links are words to be zeroed when their targets die.
+type Links struct {
+	targets sys.Table[sys.Addr] // by the link's address
+}
+
+// Register makes link disappear with target, in place of any earlier target.
+func (l *Links) Register(link, target sys.Addr) Status {
+	if found := l.targets.Find(link); found != nil {
+		*found = target
+		return Duplicate
+	}
+	if !l.targets.Add(link, target) {
+		return NoMemory
+	}
+	return Success
+}
+
+// Unregister reports whether the link was registered.
+func (l *Links) Unregister(link sys.Addr) bool { return l.targets.Remove(link) }
+
+// Move moves a registration to another word.
+func (l *Links) Move(from, to sys.Addr) Status {
+	found := l.targets.Find(from)
+	switch {
+	case found == nil:
+		return NotFound
+	case from == to:
+		return Success
+	case l.targets.Find(to) != nil:
+		return Duplicate
+	}
+	target := *found
+	l.targets.Remove(from)
+	l.targets.Add(to, target) // in the room just made
+	return Success
+}
+
+// Registered views the links and their targets.
+func (l *Links) Registered() []sys.Entry[sys.Addr] { return l.targets.Entries() }
+
+// isDead reports whether a is in the heap, but not in a marked object.
+func isDead(h *heap.Heap, a sys.Addr) bool {
+	if !h.Has(a) || h.IsMarked(a) {
+		return false
+	}
+	object := h.SlotAt(a).Start
+	return object == 0 || !h.IsMarked(object)
+}
+
+// ClearDead zeroes and forgets the links whose targets are unmarked.
+func (l *Links) ClearDead(h *heap.Heap) {
+	l.targets.Retain(func(entry *sys.Entry[sys.Addr]) bool {
+		if !isDead(h, entry.Value) {
+			return true
+		}
+		entry.Key.Store(0)
+		return false
+	})
+}
+
+// ForgetInsideDead forgets the links that lie in unmarked objects, whose memory is about to be used again.
+func (l *Links) ForgetInsideDead(h *heap.Heap) {
+	l.targets.Retain(func(entry *sys.Entry[sys.Addr]) bool { return !isDead(h, entry.Key) })
+}

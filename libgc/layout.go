@@ -1,0 +1,40 @@
+package main
+
+// #include "shim/shim.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"tansu/internal/diagnose"
+	"tansu/internal/heap"
+	"tansu/internal/roots"
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+)
+
+// Each line compiles only if the difference in its index is zero: the shim's mirrors must agree with Go.
+func _() {
+	var (
+		same   [1]struct{}
+		view   C.struct_tansu_view
+		thread C.struct_tansu_thread
+	)
+	_ = same[C.TANSU_GRANULE-heap.Granule]
+	_ = same[C.TANSU_UNIT_SHIFT-heap.UnitShift]
+	_ = same[C.TANSU_MAX_SMALL-heap.MaxSmall]
+	_ = same[C.TANSU_CLASSES-heap.NumClasses]
+	_ = same[C.TANSU_KINDS-heap.MaxKinds]
+	_ = same[C.TANSU_SPILL_AFTER-heap.SpillAfter]
+	_ = same[C.TANSU_DEBUG_HEADER-diagnose.HeaderSize]
+	_ = same[C.TANSU_TYPED_ARRAY-heap.TypedArray]
+	_ = same[unsafe.Offsetof(gc.Heap)+unsafe.Offsetof(gc.Heap.View)]
+	_ = same[unsafe.Sizeof(view)-unsafe.Sizeof(gc.Heap.View)]
+	_ = same[unsafe.Offsetof(view.verify)-unsafe.Offsetof(gc.Heap.View.Verify)]
+	_ = same[unsafe.Sizeof(C.struct_tansu_unit{})-heap.UnitRecordSize]
+	_ = same[unsafe.Sizeof(thread.cache)-unsafe.Sizeof(heap.Cache{})]
+	_ = same[unsafe.Offsetof(thread.cache)-unsafe.Offsetof(threads.Thread{}.Cache)]
+	_ = same[unsafe.Offsetof(C.struct_tansu_launch{}.value)-unsafe.Offsetof(threads.Launch{}.Value)]
+	_ = same[unsafe.Sizeof(C.struct_tansu_action{})-unsafe.Sizeof(sys.SignalAction{})]
+	_ = same[unsafe.Sizeof(C.struct_tansu_process{})-unsafe.Sizeof(roots.Process{})]
+}

@@ -1,0 +1,99 @@
+/* The stub that cgo writes for each export calls three functions of Go's runtime.
+   The linker's --wrap sends those calls here instead. */
+
+#define ENTRY_SP 40 /* in struct tansu_local */
+
+	.text
+	.globl __wrap_crosscall2, __wrap__cgo_wait_runtime_init_done, __wrap__cgo_release_context
+
+/* crosscall2(fn, args) calls fn(args) by Go's internal convention, which preserves no register.
+   The saved ones are where a collection's scan of this stack begins. */
+	.type __wrap_crosscall2, @function
+	.p2align 4
+__wrap_crosscall2:
+	.cfi_startproc
+	push %rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	push %rbx
+	push %r12
+	push %r13
+	push %r14
+	push %r15
+	mov %fs:0, %r14
+	add tansu_local@gottpoff(%rip), %r14
+	push ENTRY_SP(%r14)
+	mov %rsp, ENTRY_SP(%r14)
+	sub $16, %rsp /* the callee's spill slot */
+	/* Go reloads the goroutine from here after each call to assembly. */
+	mov tansu_goroutine@gottpoff(%rip), %rax
+	mov %r14, %fs:(%rax)
+	xorps %xmm15, %xmm15
+	mov %rsi, %rax
+	call *%rdi
+	add $16, %rsp
+	pop ENTRY_SP(%r14)
+	pop %r15
+	pop %r14
+	pop %r13
+	pop %r12
+	pop %rbx
+	pop %rbp
+	.cfi_def_cfa %rsp, 8
+	ret
+	.cfi_endproc
+	.size __wrap_crosscall2, . - __wrap_crosscall2
+
+__wrap__cgo_wait_runtime_init_done:
+	xor %eax, %eax
+__wrap__cgo_release_context:
+	ret
+
+/* Debuggers and unwinders know a signal frame by this name and these two instructions. */
+	.globl tansu_return_from_signal
+	.type __restore_rt, @function
+	.p2align 4
+	nop
+tansu_return_from_signal:
+__restore_rt:
+	mov $15, %rax
+	syscall
+	.size __restore_rt, . - __restore_rt
+
+/* tansu_resume_wait(mask, retry) sets the signal mask and goes on with the wait that a signal
+   interrupted. Between its two labels it keeps retry in r8, for a nested handler to find. */
+	.globl tansu_resume_wait, tansu_resume_wait_start, tansu_resume_wait_end
+	.type tansu_resume_wait, @function
+tansu_resume_wait:
+	.cfi_startproc
+	mov %rsi, %r8
+	mov %rdi, %rsi
+	mov $2, %edi /* SIG_SETMASK */
+	xor %edx, %edx
+	mov $8, %r10d
+	mov $14, %eax /* rt_sigprocmask */
+	syscall
+tansu_resume_wait_start:
+	mov $219, %eax /* restart_syscall */
+	syscall
+tansu_resume_wait_end:
+	ret
+	.cfi_endproc
+	.size tansu_resume_wait, . - tansu_resume_wait
+
+/* A context's function returns here, with its successor in rbx. */
+	.globl tansu_leave_context
+	.type tansu_leave_context, @function
+	.cfi_startproc
+	.cfi_undefined %rip
+	nop
+tansu_leave_context:
+	mov %rbx, %rdi
+	and $-16, %rsp
+	call tansu_follow_context
+	.cfi_endproc
+	.size tansu_leave_context, . - tansu_leave_context
+
+	.section .note.GNU-stack, "", @progbits
