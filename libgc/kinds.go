@@ -62,11 +62,11 @@ func GC_new_proc(proc function) C.uint {
 func GC_new_proc_inner(proc function) C.uint { return GC_new_proc(proc) }
 
 //export GC_make_descriptor
-func GC_make_descriptor(bitmap pointer, length size) uintptr {
+func GC_make_descriptor(bitmap pointer, length size) word {
 	gc.Lock()
 	descriptor := mark.MakeDescriptor(bitmap.addr(), int(length))
 	gc.Unlock()
-	return uintptr(descriptor)
+	return word(descriptor)
 }
 
 //export GC_register_describe_type_fn

@@ -16,10 +16,10 @@ $(OBJ)/%.o: libgc/shim/% $(SHIM_HEADERS) libgc/libgc.mk Makefile
 	@mkdir -p $(@D)
 	$(CC) $(SHIM_FLAGS) $(CFLAGS) -c -o $@ $<
 
-# Go detects no processor features here, so it is told which it can count on.
+# Go detects no processor features here, so it is told which it can count on. Valgrind cannot read its DWARF 5.
 $(OBJ)/go.a: $(GO_SOURCES) $(SHIM_HEADERS) libgc/libgc.mk
 	@mkdir -p $(@D)
-	CGO_ENABLED=1 GOAMD64=v2 CGO_CFLAGS='-O2 -g -fno-stack-protector -DSHIM=$(word 1,$(shell cat libgc/shim/*.h | cksum))' \
+	CGO_ENABLED=1 GOAMD64=v2 GOEXPERIMENT=nodwarf5 CGO_CFLAGS='-O2 -g -fno-stack-protector -DSHIM=$(word 1,$(shell cat libgc/shim/*.h | cksum))' \
 		go build -buildvcs=false -trimpath -buildmode=c-archive -o $@ ./libgc
 	@touch $@
 

@@ -19,11 +19,12 @@ import (
 // gc is the process's collector. The shim knows it as tansu_view.
 var gc collector.Collector
 
-// Exported functions take and return integers, since cgo would have the runtime check a pointer.
+// Exported functions take and return these, since cgo would have the runtime check a pointer, or even a uintptr.
 type (
-	pointer  uintptr
-	function uintptr
-	size     uintptr
+	pointer  uint64
+	function uint64
+	size     uint64
+	word     uint64
 )
 
 func (p pointer) addr() sys.Addr    { return sys.Addr(p) }
@@ -33,9 +34,9 @@ func (n size) bytes() sys.Size      { return sys.Size(n) }
 func between(start, end pointer) sys.Range { return sys.Range{Start: start.addr(), End: end.addr()} }
 
 // store writes a result, unless the client passed NULL for it.
-func (p pointer) store(word uintptr) {
+func (p pointer) store(value uintptr) {
 	if p != 0 {
-		p.addr().Store(sys.Addr(word))
+		p.addr().Store(sys.Addr(value))
 	}
 }
 

@@ -17,7 +17,7 @@ var kept = struct {
 	suspendSignal, restartSignal sys.Signal
 
 	rate, maxPriorAttempts, forceUnmap C.int
-	bytesPerFinalizer                  uintptr
+	bytesPerFinalizer                  word
 	timeLimitNanos                     C.ulong
 }{rate: 10, maxPriorAttempts: 1, bytesPerFinalizer: 10000}
 
@@ -106,10 +106,10 @@ func GC_get_force_unmap_on_gcollect() C.int { return kept.forceUnmap }
 func GC_set_force_unmap_on_gcollect(value C.int) { kept.forceUnmap = value }
 
 //export GC_get_allocd_bytes_per_finalizer
-func GC_get_allocd_bytes_per_finalizer() uintptr { return kept.bytesPerFinalizer }
+func GC_get_allocd_bytes_per_finalizer() word { return kept.bytesPerFinalizer }
 
 //export GC_set_allocd_bytes_per_finalizer
-func GC_set_allocd_bytes_per_finalizer(value uintptr) { kept.bytesPerFinalizer = value }
+func GC_set_allocd_bytes_per_finalizer(value word) { kept.bytesPerFinalizer = value }
 
 //export GC_get_min_bytes_allocd
 func GC_get_min_bytes_allocd() size { return size(max(gc.Options.LeastAllowance, 1)) }

@@ -11,7 +11,7 @@ import (
 // Only the getters whose names say so take the lock, since clients call the others from callbacks.
 
 //export GC_get_gc_no
-func GC_get_gc_no() uintptr { return uintptr(C.GC_gc_no) }
+func GC_get_gc_no() word { return word(C.GC_gc_no) }
 
 //export GC_get_heap_size
 func GC_get_heap_size() size { return size(gc.Heap.Size) }
@@ -113,9 +113,9 @@ func GC_start_performance_measurement() {
 }
 
 //export GC_get_full_gc_total_time
-func GC_get_full_gc_total_time() uintptr {
+func GC_get_full_gc_total_time() word {
 	if !measuring.on {
 		return 0
 	}
-	return uintptr((gc.Stats.Collecting - measuring.before) / sys.Millisecond)
+	return word((gc.Stats.Collecting - measuring.before) / sys.Millisecond)
 }

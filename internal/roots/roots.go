@@ -62,8 +62,8 @@ type Process struct {
 	HeaderCount    int
 	// Libraries is where the loader keeps the head of its list.
 	Libraries sys.Addr
-	// OwnData is the collector's static data, which is no root.
-	OwnData sys.Range
+	// OwnData is the collector's static data, in order of address, which is no root.
+	OwnData [2]sys.Range
 	// SingleThreaded is glibc's flag, which is false for good once a thread has been made.
 	SingleThreaded *bool
 	// FindFakeFrame is AddressSanitizer's __asan_addr_is_in_fake_stack, or null.
@@ -166,9 +166,11 @@ func (s *Set) scanStatic(r sys.Range, how access, source mark.Source) {
 		if next := s.excluded.AtOrAbove(r.Start); next != nil {
 			part.End = min(part.End, next.Start)
 		}
-		own := s.Process.OwnData
-		s.scanAs(sys.Range{Start: part.Start, End: min(part.End, own.Start)}, how, source)
-		s.scanAs(sys.Range{Start: max(part.Start, own.End), End: part.End}, how, source)
+		for _, own := range &s.Process.OwnData {
+			s.scanAs(sys.Range{Start: part.Start, End: min(part.End, own.Start)}, how, source)
+			part.Start = max(part.Start, own.End)
+		}
+		s.scanAs(part, how, source)
 		r.Start = part.End
 	}
 }

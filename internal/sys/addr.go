@@ -38,7 +38,7 @@ func (a Addr) RoundUp(unit Size) Addr { return Addr(Size(a).RoundUp(unit)) }
 // RoundDown rounds to a multiple of unit, a power of two.
 func (a Addr) RoundDown(unit Size) Addr { return a &^ Addr(unit-1) }
 
-// Pointer converts an address of memory that Go's own collector does not manage.
+// Pointer converts an address that is about to be used. The compiler assumes that the result is not nil.
 func (a Addr) Pointer() unsafe.Pointer { return unsafe.Add(nil, a) }
 
 // Load reads the word at a.
@@ -47,8 +47,8 @@ func (a Addr) Load() Addr { return *(*Addr)(a.Pointer()) }
 // Store writes the word at a.
 func (a Addr) Store(word Addr) { *(*Addr)(a.Pointer()) = word }
 
-// At views the memory at a as a T.
-func At[T any](a Addr) *T { return (*T)(a.Pointer()) }
+// At views the memory at a as a T. It is nil if a is 0.
+func At[T any](a Addr) *T { return *(**T)(unsafe.Pointer(&a)) }
 
 // AddrOf is the inverse of At.
 func AddrOf[T any](p *T) Addr { return Addr(unsafe.Pointer(p)) }

@@ -7,7 +7,12 @@ SECTIONS {
        The exported variables are in here too, and hold no pointer to an object. */
     .data : {
         tansu_data_start = .;
-        *(.data .data.rel .data.rel.local .go.* .noptrdata .bss .noptrbss COMMON)
+        *(.data .data.rel .data.rel.local .go.* .noptrdata)
         tansu_data_end = .;
+    }
+    .bss : {
+        tansu_bss_start = .;
+        *(.bss .noptrbss COMMON)
+        tansu_bss_end = .;
     }
 }

@@ -95,7 +95,7 @@ struct tansu_timeval {
 struct tansu_process {
     uintptr_t program_headers;
     long header_count;
-    uintptr_t libraries, own_data_start, own_data_end;
+    uintptr_t libraries, own_data[4];
     const char *single_threaded;
     uintptr_t find_fake_frame;
 };

@@ -15,7 +15,9 @@ __thread struct tansu_local tansu_local;
 _Static_assert(offsetof(struct tansu_local, entry_sp) == 40, "");
 
 extern void *__libc_stack_end;
-extern char tansu_data_start[] __attribute__((visibility("hidden"))), tansu_data_end[] __attribute__((visibility("hidden")));
+#pragma GCC visibility push(hidden)
+extern char tansu_data_start[], tansu_data_end[], tansu_bss_start[], tansu_bss_end[];
+#pragma GCC visibility pop
 void _dl_get_tls_static_info(size_t *size, size_t *alignment);
 __attribute__((weak)) void *__asan_get_current_fake_stack(void);
 __attribute__((weak)) void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **start, void **end);
@@ -75,8 +77,13 @@ static __attribute__((constructor)) void stay_loaded(void) {
 
 void tansu_set_up_process(struct tansu_process *process) {
     *process = (struct tansu_process){
-        getauxval(AT_PHDR), getauxval(AT_PHNUM), (uintptr_t)&_r_debug.r_map, (uintptr_t)tansu_data_start,
-        (uintptr_t)tansu_data_end, &__libc_single_threaded, (uintptr_t)__asan_addr_is_in_fake_stack};
+        .program_headers = getauxval(AT_PHDR),
+        .header_count = getauxval(AT_PHNUM),
+        .libraries = (uintptr_t)&_r_debug.r_map,
+        .own_data = {(uintptr_t)tansu_data_start, (uintptr_t)tansu_data_end, (uintptr_t)tansu_bss_start, (uintptr_t)tansu_bss_end},
+        .single_threaded = &__libc_single_threaded,
+        .find_fake_frame = (uintptr_t)__asan_addr_is_in_fake_stack,
+    };
     if (pthread_key_create(&exit_key, on_thread_exit) || pthread_atfork(tansu_before_fork, tansu_after_fork, tansu_after_fork))
         tansu_abort("tansu: cannot start: the C library has no room for a thread key or a fork handler");
 }

@@ -10,6 +10,9 @@ var worksWithoutRuntime = regexp.MustCompile(`^runtime\.(` + strings.Join([]stri
 	// Plain operations on memory.
 	`memmove`, `memclrNoHeapPointers`, `memequal`, `cmpstring`, `zerobase`, `zeroVal`,
 
+	// Read-only tables, which the dictionaries of generic code point into.
+	`gcdata`,
+
 	// The stand-in g has no stack limit, so this is never called.
 	`morestack(_noctxt)?`,
 
