@@ -157,7 +157,8 @@ func (c *Collector) isDue(growth sys.Size) bool {
 	if *c.DontExpand != 0 {
 		return c.mayVolunteer() && c.pressure() >= c.Heap.Size/8
 	}
-	return c.mayVolunteer() && c.pacer.ShouldCollect(c.Heap.Size+growth, c.pressure(), c.pacing())
+	tables := c.Finalizers.Growth()
+	return c.mayVolunteer() && c.pacer.ShouldCollect(c.Heap.Size+growth+tables, c.pressure()+tables, c.pacing())
 }
 
 // CollectIfDue collects if the program has used up its allowance.

@@ -47,6 +47,8 @@ type Set struct {
 	queue      sys.Vec[Job]
 	// The jobs before head have been taken, and those before announced given to Announce.
 	head, announced int
+	// survivors counts the finalizers that the latest marking left registered.
+	survivors int
 	// Pending is true while the queue has a job. It may be read without the lock.
 	Pending atomic.Bool
 	// InCycle is an object that the latest marking found to reach itself, or 0.
@@ -69,6 +71,11 @@ func (s *Set) Register(object sys.Addr, finalizer Finalizer) (former Finalizer, 
 
 // Registered views the finalizers that are not yet due.
 func (s *Set) Registered() []sys.Entry[Finalizer] { return s.registered.Entries() }
+
+// Growth returns the memory that the finalizers registered since the latest marking will have taken when they are due.
+func (s *Set) Growth() sys.Size {
+	return sys.Size(max(s.registered.Len()-s.survivors, 0)) * (sys.SizeOf[sys.Entry[Finalizer]]() + sys.SizeOf[Job]())
+}
 
 // Next takes the oldest job.
 func (s *Set) Next() (job Job, ok bool) {
@@ -139,6 +146,7 @@ func (s *Set) QueueDead(h *heap.Heap, tracer *mark.Tracer) (queued sys.Size) {
 	if anyLastResort {
 		s.queueLastResorts(h, tracer)
 	}
+	s.survivors = s.registered.Len()
 	s.Pending.Store(s.queue.Len() > 0)
 	return queued
 }

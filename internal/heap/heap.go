@@ -61,6 +61,7 @@ type Heap struct {
 	Touched sys.Addr
 
 	memory, states, units, touched sys.Region
+	pager                          sys.Pager
 
 	classes   [NumClasses]classInfo
 	kinds     [MaxKinds]*KindInfo
@@ -124,12 +125,12 @@ func (h *Heap) Grow(growth sys.Size) bool {
 	size, mappedBefore := h.Size+growth, h.memory.Size
 	mapped := h.Size + h.WholeChunks(growth)
 	unitCount := mapped >> UnitShift
-	if !h.memory.GrowTo(mapped, sys.HeapZone, ChunkSize) {
+	if !h.memory.GrowTo(mapped, sys.HeapZone) {
 		return false
 	}
-	if !h.states.GrowTo(mapped>>GranuleShift, sys.StateZone, ChunkSize) ||
-		!h.units.GrowTo(unitCount*sys.SizeOf[unit](), sys.UnitZone, MaxSize) ||
-		!h.touched.GrowTo(unitCount, sys.TouchedZone, MaxSize) {
+	if !h.states.GrowTo(mapped>>GranuleShift, sys.StateZone) ||
+		!h.units.GrowTo(unitCount*sys.SizeOf[unit](), sys.UnitZone) ||
+		!h.touched.GrowTo(unitCount, sys.TouchedZone) {
 		h.memory.ShrinkTo(mappedBefore)
 		return false
 	}

@@ -165,7 +165,10 @@ func (h *Heap) takeUnitsAt(start, first unitIndex, length unitCount) bool {
 	}
 	h.addRun(start, unitCount(first-start))
 	h.addRun(end, unitCount(max(runEnd, end)-end))
-	h.frontier = max(h.frontier, end)
+	if end > h.frontier {
+		h.frontier = end
+		h.pager.Prepare(&h.memory, end.offset(), length.size() <= 4*MaxSmall)
+	}
 	h.inBlocks += length.size()
 	return true
 }

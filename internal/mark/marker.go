@@ -1,7 +1,6 @@
 package mark
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"tansu/internal/heap"
@@ -83,8 +82,11 @@ func (m *Marker) MarkWord(word sys.Addr, source Source) {
 // keep stores a word's offset at next, and returns the place after it if the word is in the heap.
 func keep(next, word, base sys.Addr, size sys.Size) sys.Addr {
 	next.Store(word - base)
-	_, inHeap := bits.Sub64(uint64(word-base), uint64(size), 0)
-	return next + sys.Addr(inHeap*8)
+	step := sys.Addr(0)
+	if sys.Size(word-base) < size {
+		step = 1 // compiled without a branch
+	}
+	return next + step*8
 }
 
 // gatherWords returns the number of candidates that it found in a range of at most maxCandidates words.
@@ -92,7 +94,19 @@ func (m *Marker) gatherWords(r sys.Range) int {
 	base, size := m.heap.Base, m.heap.Size
 	first := sys.AddrOf(&m.scratch.candidates)
 	next := first
-	for a := r.Start; a < r.End; a += 8 {
+	a := r.Start
+	for ; a+64 <= r.End; a += 64 {
+		// Long ranges are often nothing but zeros and small numbers.
+		w := (*[8]sys.Addr)(a.Pointer())
+		if w[0]|w[1]|w[2]|w[3]|w[4]|w[5]|w[6]|w[7] < base {
+			continue
+		}
+		for i := 0; i < len(w); i += 4 {
+			next = keep(keep(next, w[i], base, size), w[i+1], base, size)
+			next = keep(keep(next, w[i+2], base, size), w[i+3], base, size)
+		}
+	}
+	for ; a < r.End; a += 8 {
 		next = keep(next, a.Load(), base, size)
 	}
 	return int(next-first) / 8
@@ -147,11 +161,12 @@ func (m *Marker) validInFirstGranule(source Source) uint32 {
 // shade marks the white object whose state is at the given place, and returns its work item.
 func shade(place *heap.State, state, white heap.State, at offset, touchedTable sys.Addr) work {
 	*place = state.Marked(white)
+	item := at&^15<<offsetShift | work(state)>>heap.ScanCodeShift
 	// Testing first keeps the table's cache lines shared between markers.
 	if touched := (*bool)((touchedTable + at>>heap.UnitShift).Pointer()); !*touched {
 		*touched = true
 	}
-	return at&^15<<offsetShift | work(state.ScanCode())
+	return item
 }
 
 // markStarts handles the candidates that point into an object's first granule, which is nearly
@@ -159,7 +174,11 @@ func shade(place *heap.State, state, white heap.State, at offset, touchedTable s
 func (m *Marker) markStarts(candidates []offset, valid uint32) (rest int) {
 	states, touched, white := m.heap.States, m.heap.Touched, m.heap.White
 	top := m.stackTop()
-	for _, at := range candidates {
+	// Addresses in place of indices leave the loop enough registers.
+	first := sys.AddrOf(unsafe.SliceData(candidates))
+	others := first
+	for next, end := first, first+sys.Addr(len(candidates))*8; next < end; next += 8 {
+		at := next.Load()
 		place := (*heap.State)((states + at>>heap.GranuleShift).Pointer())
 		if state := *place; state&white != 0 {
 			if valid>>(at&15)&1 != 0 {
@@ -168,12 +187,12 @@ func (m *Marker) markStarts(candidates []offset, valid uint32) (rest int) {
 				top += (item&codeMask + codeMask) >> lengthShift * 8 // unless the code is 0
 			}
 		} else if state == 0 {
-			candidates[rest] = at
-			rest++
+			others.Store(at)
+			others += 8
 		}
 	}
 	m.setStackTop(top)
-	return rest
+	return int(others-first) / 8
 }
 
 func (m *Marker) stackBottom() sys.Addr { return sys.AddrOf(unsafe.SliceData(m.stack.Items)) }

@@ -23,7 +23,7 @@ const (
 	leastAllowance = 2 * sys.MiB
 	firstAllowance = 4 * sys.MiB
 	// baseAllowance is the ceiling for a heap with no survivors.
-	baseAllowance = 12 * sys.MiB
+	baseAllowance = 11 * sys.MiB
 )
 
 // A Cycle is what one collection measured.
@@ -38,6 +38,11 @@ type Cycle struct {
 	Roots   sys.Size
 }
 
+func (c *Cycle) live() sys.Size { return (c.Scanned + c.PointerFree).Less(c.Passing) }
+
+// work weighs the survivors by the allowance that each byte earns.
+func (c *Cycle) work() sys.Size { return (c.Scanned.Less(c.Passing)+c.Roots)/4*3 + c.PointerFree/4 }
+
 // Settings are the client's wishes.
 type Settings struct {
 	// Divisor shrinks the ceiling, as GC_free_space_divisor.
@@ -49,6 +54,10 @@ type Settings struct {
 // A Pacer remembers the last cycle.
 type Pacer struct {
 	last Cycle
+	// lasting is the part of the marking work that seems to be there to stay.
+	lasting sys.Size
+	// growing counts the latest cycles in a row that freed hardly anything.
+	growing int
 	// affordable is the allowance that the measured costs ask for. It is 0 before the first cycle.
 	affordable sys.Size
 }
@@ -56,6 +65,13 @@ type Pacer struct {
 // Record takes in a finished cycle.
 func (p *Pacer) Record(cycle Cycle) {
 	wanted := scale(cycle.Allocated, uint64(cycle.Collecting)*runToCollect, uint64(max(cycle.Running, 1)))
+	if p.growing++; cycle.live().Less(p.last.live()) < cycle.Allocated/4*3 {
+		p.growing = 0
+	}
+	// Memory is judged at its peak, so a passing peak of live data must not be multiplied.
+	if p.lasting = cycle.work(); p.growing < 2 {
+		p.lasting = min(p.lasting, p.last.work())
+	}
 	// One quiet cycle, such as one that the program asked for, does not undo the others.
 	p.last, p.affordable = cycle, max(wanted, p.affordable/4*3, leastAllowance)
 }
@@ -82,9 +98,8 @@ func (p *Pacer) ExpectedWork(inUse sys.Size) sys.Size {
 
 // Allowance returns how much may be allocated between collections.
 func (p *Pacer) Allowance(settings Settings) sys.Size {
-	work := (p.last.Scanned.Less(p.last.Passing)+p.last.Roots)/4*3 + p.last.PointerFree/4
 	divisor := max(settings.Divisor, 1)
-	ceiling := max(scale(baseAllowance+work, DefaultDivisor, divisor), leastAllowance/8)
+	ceiling := max(scale(baseAllowance+p.lasting, DefaultDivisor, divisor), leastAllowance/8)
 	wanted := p.affordable
 	if wanted == 0 {
 		wanted = firstAllowance
@@ -96,5 +111,5 @@ func (p *Pacer) Allowance(settings Settings) sys.Size {
 func (p *Pacer) ShouldCollect(size, allocated sys.Size, settings Settings) bool {
 	allowance := p.Allowance(settings)
 	// Fragmentation may use up half the allowance, but no more, or collections would crowd together.
-	return size > p.Live()+allowance && allocated >= max(allowance/2, settings.LeastAllowance)
+	return size > p.last.live()+allowance && allocated >= max(allowance/2, settings.LeastAllowance)
 }

@@ -37,7 +37,7 @@ func Allocate(size Size) Addr {
 	if piece != 0 {
 		arena.free[order] = piece.Load()
 		piece.Store(0)
-	} else if end := arena.used + 1<<order; arena.region.GrowTo(end.RoundUp(arenaStep), arenaZone, arenaLimit) {
+	} else if end := arena.used + 1<<order; arena.region.GrowTo(end.RoundUp(arenaStep), arenaZone) {
 		piece = arena.region.Start.Plus(arena.used)
 		arena.used = end
 	}

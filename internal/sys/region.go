@@ -29,23 +29,13 @@ type Region struct {
 // Range returns the mapped part.
 func (r *Region) Range() Range { return r.Start.Span(r.Size) }
 
-// GrowTo maps the region up to at least size bytes. What lies beyond smallUpTo gets huge pages.
-func (r *Region) GrowTo(size Size, zone Zone, smallUpTo Size) bool {
-	if size <= r.Size {
-		return true
-	}
+// GrowTo maps the region up to at least size bytes. It starts at a multiple of HugePageSize.
+func (r *Region) GrowTo(size Size, zone Zone) bool {
 	size = size.RoundUp(PageSize)
-	if size > smallUpTo {
-		size = size.RoundUp(HugePageSize)
-	}
-	if !r.mapUpTo(size, zone) {
+	if size > r.Size && !r.mapUpTo(size, zone) {
 		return false
 	}
-	if size > smallUpTo {
-		const hugePages = 14
-		advise(Range{r.Start.Plus(max(r.Size, smallUpTo)), r.Start.Plus(size)}, hugePages)
-	}
-	r.Size = size
+	r.Size = max(r.Size, size)
 	return true
 }
 

@@ -8,7 +8,12 @@ static inline struct tansu_bin *bin_for(size_t size, size_t padding, unsigned ki
     struct tansu_thread *self = tansu_local.thread;
     if (!likely(self && size < TANSU_MAX_SMALL)) return NULL;
     size_t size_class = tansu_view.class_of[(size + padding + TANSU_GRANULE - 1) / TANSU_GRANULE];
-    if (kind <= TANSU_NORMAL) return &self->cache.common[kind][size_class];
+    if (kind <= TANSU_NORMAL) {
+        struct tansu_bin *bin = &self->cache.common[kind][size_class];
+        __asm__("" : "+r"(bin)); /* or gcc computes the address once for each field */
+        if (!bin) __builtin_unreachable();
+        return bin;
+    }
     bool counted = kind == TANSU_UNCOLLECTABLE || kind == TANSU_POINTER_FREE_UNCOLLECTABLE;
     if (counted || kind >= TANSU_KINDS || !self->cache.by_kind[kind]) return NULL;
     return &self->cache.by_kind[kind][size_class];
@@ -26,6 +31,7 @@ static inline void *take(struct tansu_bin *bin) {
     if (!likely(slot != bin->limit)) return NULL;
     bin->cursor = slot + bin->slot_size;
     keep_order();
+    if (!slot) __builtin_unreachable();
     return slot;
 }
 
@@ -148,7 +154,8 @@ void *GC_realloc(void *old, size_t size) {
         if (kind != TANSU_POINTER_FREE) memset((char *)old + size, 0, GC_size(old) - size);
         return old;
     }
-    void *moved = GC_malloc_kind(size, kind);
+    /* A small object that has grown will probably grow again, and moving it costs more than the room. */
+    void *moved = allocate(size > old_size - tansu_view.padding && size <= 256 ? 2 * size : size, kind, false);
     if (moved) {
         memcpy(moved, old, size < old_size ? size : old_size);
         GC_free(old);

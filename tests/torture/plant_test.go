@@ -21,7 +21,26 @@ type bug struct {
 	old, new string // old must occur exactly once
 }
 
-var bugs = []bug{}
+var bugs = []bug{
+	{
+		name: "skipped vector registers",
+		file: "internal/roots/stacks.go",
+		old:  "s.scanAs(at.Registers, direct, mark.Stack)",
+		new:  "s.scanAs(at.Registers.Start.Span(min(at.Registers.Size(), 224)), direct, mark.Stack)",
+	},
+	{
+		name: "dropped mark",
+		file: "internal/mark/marker.go",
+		old:  "return int(others-first) / 8",
+		new:  "return max(int(others-first)/8-1, 0)",
+	},
+	{
+		name: "early sweep of reserved slots",
+		file: "internal/heap/cache.go",
+		old:  "h.Mark(slot)",
+		new:  "_ = slot",
+	},
+}
 
 func (b bug) editedSource(t *testing.T) []byte {
 	t.Helper()
