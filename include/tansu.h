@@ -32,6 +32,20 @@ void tansu_unregister_fiber(tansu_fiber *fiber);
  * A NULL fiber means the thread's own stack. */
 void tansu_park_fiber(tansu_fiber *fiber, void (*switch_away)(void *), void *arg);
 
+/* Does at most about that many microseconds of collecting, if there is any worth doing,
+ * and returns whether some is left. A frame loop calls it with the time that it has to
+ * spare. From the first call on, Tansu keeps its other pauses near that length too. */
+int tansu_step(unsigned microseconds);
+
+typedef enum tansu_collection_kind {
+  TANSU_FULL,      /* the whole heap, in one stop */
+  TANSU_MINOR,     /* only what was allocated since the collection before */
+  TANSU_CONCURRENT /* the whole heap, mostly while the program runs */
+} tansu_collection_kind;
+
+/* How many collections of a kind have ended. */
+size_t tansu_collections(tansu_collection_kind kind);
+
 #ifdef __cplusplus
 }
 #endif
