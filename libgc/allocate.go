@@ -119,17 +119,13 @@ func GC_expand_hp(n size) C.int {
 }
 
 //export tansu_collect
-func tansu_collect(stop function, onlyIfDue bool) C.int {
-	self, collected := caller(), false
+func tansu_collect(stop function) C.int {
+	self := caller()
 	if self.Thread == nil {
 		return 0
 	}
 	gc.Lock()
-	if onlyIfDue {
-		gc.CollectIfDue(self)
-	} else {
-		collected = gc.Collect(self, stopFunction(stop))
-	}
+	collected := gc.Collect(self, stopFunction(stop))
 	gc.Unlock()
 	return cBool(collected)
 }

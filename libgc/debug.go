@@ -82,14 +82,9 @@ func freeAnnotated(object diagnose.Annotated) {
 func GC_get_debug_header_size() size { return size(diagnose.HeaderSize) }
 
 //export GC_debug_change_stubborn
-func GC_debug_change_stubborn(p pointer) { requireObject("GC_debug_change_stubborn", p) }
-
-//export GC_debug_end_stubborn_change
-func GC_debug_end_stubborn_change(p pointer) { requireObject("GC_debug_end_stubborn_change", p) }
-
-func requireObject(call string, p pointer) {
+func GC_debug_change_stubborn(p pointer) {
 	if tansu_base(p) == 0 {
-		wrongObject(new(sys.Line), call, p).Fatal()
+		wrongObject(new(sys.Line), "GC_debug_change_stubborn or GC_debug_end_stubborn_change", p).Fatal()
 	}
 }
 

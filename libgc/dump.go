@@ -10,6 +10,7 @@ import (
 	"tansu/internal/collector"
 	"tansu/internal/diagnose"
 	"tansu/internal/heap"
+	"tansu/internal/pacer"
 	"tansu/internal/roots"
 	"tansu/internal/sys"
 	"tansu/internal/weak"
@@ -28,8 +29,6 @@ func tansu_write(file C.int, text pointer) { sys.File(file).Write(text.addr().CS
 func GC_set_log_fd(file C.int) { C.tansu_log_fd = file }
 
 func afterCollection(report collector.Report) {
-	// What a client left on these lists has just been reclaimed.
-	sys.AddrOf(&C.tansu_free_lists).Span(sys.Size(unsafe.Sizeof(C.tansu_free_lists))).Clear()
 	if C.tansu_log_collections {
 		logCollection(report)
 	}
@@ -45,10 +44,18 @@ func afterCollection(report collector.Report) {
 
 func logCollection(report collector.Report) {
 	var line sys.Line
-	line.Message("collection ").Int(int(C.GC_gc_no)).Text(": ").Size(report.Survivors.Total() / sys.KiB).
-		Text(" KiB alive in a heap of ").Size(gc.Heap.Size / sys.KiB).
-		Text(" KiB; stopped for ").Int(int(report.Stopped / sys.Microsecond)).
-		Text(" us of ").Int(int(report.Total / sys.Microsecond)).Print(logFile())
+	line.Message("collection ").Int(int(C.GC_gc_no))
+	switch report.Kind {
+	case pacer.Minor:
+		line.Text(" (minor): ").Size(report.Reclaimed / sys.KiB).Text(" KiB freed")
+	case pacer.Concurrent:
+		line.Text(" (concurrent): ").Size(report.Survivors.Total() / sys.KiB).Text(" KiB alive")
+	default:
+		line.Text(" (full): ").Size(report.Survivors.Total() / sys.KiB).Text(" KiB alive")
+	}
+	line.Text(" in a heap of ").Size(gc.Heap.Size / sys.KiB).Text(" KiB; longest stop ").Int(int(report.Stopped / sys.Microsecond)).
+		Text(" us of ").Int(int(report.Total / sys.Microsecond)).Text(" us in all; stops: ").Int(report.Stops).
+		Text(", write faults: ").Int(report.Faults).Print(logFile())
 	if logging.verbose {
 		line.Message("  ").Size(report.Survivors.PointerFree / sys.KiB).Text(" KiB pointer-free, ").
 			Size(report.Roots / sys.KiB).Text(" KiB of roots, ").Size(gc.Heap.InBlocks() / sys.KiB).Text(" KiB in blocks, ").

@@ -6,7 +6,9 @@ import "C"
 
 import (
 	"math"
+	"slices"
 
+	"tansu/internal/collector"
 	"tansu/internal/settings"
 	"tansu/internal/sys"
 )
@@ -90,6 +92,7 @@ func readEnvironment() sys.Size {
 	}
 	gc.Options.Markers = min(variable("GC_MARKERS\x00").count(1, gc.Options.Markers), mostMarkers)
 	readLogSettings()
+	readCycleSettings()
 
 	gc.Options.MaxHeap = variable("GC_MAXIMUM_HEAP_SIZE\x00").size(gc.Options.MaxHeap)
 	initial := variable("GC_INITIAL_HEAP_SIZE\x00").size(0)
@@ -97,6 +100,25 @@ func readEnvironment() sys.Size {
 		return min(initial, gc.Options.MaxHeap&^(sys.PageSize-1))
 	}
 	return initial
+}
+
+// choice returns which of the words the variable is, counting from 1, or 0.
+func (v variable) choice(complaint string, words ...string) int {
+	value, isSet := v.lookup()
+	found := slices.Index(words, value)
+	if isSet && found < 0 {
+		v.complain(value, complaint)
+	}
+	return found + 1
+}
+
+func readCycleSettings() {
+	gc.Options.Forced = collector.Force(variable("TANSU_CYCLES\x00").choice("it is not full, minor or concurrent", "full", "minor", "concurrent"))
+	const off, kernel = 1, 2
+	choice := variable("TANSU_TRACKING\x00").choice("it is not off or kernel", "off", "kernel")
+	tracking.kernelOff, tracking.kernel.TrustFilter = choice == off, choice == kernel
+	tracking.forbidden = variable("GC_DISABLE_INCREMENTAL\x00").isSet()
+	tracking.wanted = variable("GC_ENABLE_INCREMENTAL\x00").isSet()
 }
 
 func readLogSettings() {

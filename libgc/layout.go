@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"tansu/internal/diagnose"
+	"tansu/internal/dirty"
 	"tansu/internal/heap"
 	"tansu/internal/roots"
 	"tansu/internal/sys"
@@ -35,6 +36,7 @@ func _() {
 	_ = same[unsafe.Sizeof(thread.cache)-unsafe.Sizeof(heap.Cache{})]
 	_ = same[unsafe.Offsetof(thread.cache)-unsafe.Offsetof(threads.Thread{}.Cache)]
 	_ = same[unsafe.Offsetof(C.struct_tansu_launch{}.value)-unsafe.Offsetof(threads.Launch{}.Value)]
+	_ = same[unsafe.Sizeof(C.struct_tansu_barrier{})-unsafe.Sizeof(dirty.BarrierTable{})]
 	_ = same[unsafe.Sizeof(C.struct_tansu_action{})-unsafe.Sizeof(sys.SignalAction{})]
 	_ = same[unsafe.Sizeof(C.struct_tansu_process{})-unsafe.Sizeof(roots.Process{})]
 }

@@ -83,7 +83,7 @@ func GC_push_all(low, high pointer) { gc.PushRange(between(low, high), mark.Data
 //export GC_push_all_eager
 func GC_push_all_eager(low, high pointer) { gc.PushRange(between(low, high), mark.Stack) }
 
-// Every page counts as written, since none is tracked.
+// Writes to roots are not tracked, so all of them count as written.
 //
 //export GC_push_conditional
 func GC_push_conditional(low, high pointer, _ C.int) { GC_push_all(low, high) }
@@ -110,18 +110,10 @@ func isMarked(object heap.Object) bool {
 }
 
 //export GC_set_mark_bit
-func GC_set_mark_bit(p pointer) {
-	if object := gc.Heap.ObjectAt(p.addr()); object.Start != 0 {
-		gc.Tracer.MarkUnscanned(object.Start)
-	}
-}
+func GC_set_mark_bit(p pointer) { gc.SetMark(p.addr(), true) }
 
 //export GC_clear_mark_bit
-func GC_clear_mark_bit(p pointer) {
-	if object := gc.Heap.ObjectAt(p.addr()); object.Start != 0 {
-		gc.Heap.Unmark(object.Start)
-	}
-}
+func GC_clear_mark_bit(p pointer) { gc.SetMark(p.addr(), false) }
 
 //export GC_enumerate_reachable_objects_inner
 func GC_enumerate_reachable_objects_inner(visit function, data pointer) {

@@ -85,7 +85,10 @@ func GC_set_non_gc_bytes(value C.uintptr_t) { C.GC_non_gc_bytes = value }
 func GC_get_time_limit() C.uintptr_t { return C.GC_time_limit }
 
 //export GC_set_time_limit
-func GC_set_time_limit(value C.uintptr_t) { C.GC_time_limit = value }
+func GC_set_time_limit(value C.uintptr_t) {
+	C.GC_time_limit = value
+	applyTimeLimit()
+}
 
 //export GC_get_rate
 func GC_get_rate() C.int { return kept.rate }
@@ -146,6 +149,7 @@ func GC_get_time_limit_tv() C.struct_tansu_timeval {
 //export GC_set_time_limit_tv
 func GC_set_time_limit_tv(value C.struct_tansu_timeval) {
 	C.GC_time_limit, kept.timeLimitNanos = value.ms, value.nanos
+	applyTimeLimit()
 }
 
 //export GC_get_parallel
@@ -186,23 +190,3 @@ func GC_get_thr_restart_signal() C.int {
 
 //export GC_set_thr_restart_signal
 func GC_set_thr_restart_signal(value C.int) { setEarly(&kept.restartSignal, sys.Signal(value)) }
-
-// These act as in a Boehm built without incremental collection.
-
-//export GC_enable_incremental
-func GC_enable_incremental() { start(true) }
-
-//export GC_is_incremental_mode
-func GC_is_incremental_mode() C.int { return 0 }
-
-//export GC_incremental_protection_needs
-func GC_incremental_protection_needs() C.int { return 0 }
-
-//export GC_start_incremental_collection
-func GC_start_incremental_collection() {}
-
-//export GC_get_manual_vdb_allowed
-func GC_get_manual_vdb_allowed() C.int { return 0 }
-
-//export GC_set_manual_vdb_allowed
-func GC_set_manual_vdb_allowed(_ C.int) {}

@@ -7,6 +7,7 @@ import "C"
 import (
 	"sync/atomic"
 	"syscall"
+	"unsafe"
 
 	"tansu/internal/collector"
 	"tansu/internal/sys"
@@ -40,7 +41,7 @@ func startOnce(byRequest bool) {
 			const mostByDefault = 16
 			gc.Options.Markers = min(sys.Cores(), mostByDefault)
 		}
-		gc.Threads.Init(stopSignals(), as[sys.Futex](&C.tansu_resumes))
+		gc.Threads.Init(&gc.Heap, stopSignals(), as[sys.Futex](&C.tansu_resumes))
 		started.Store(true)
 		if self := caller().Thread; self != nil && (byRequest || self.Grows) {
 			makePrimordial(self)
@@ -49,6 +50,7 @@ func startOnce(byRequest bool) {
 		if C.GC_dont_precollect == 0 && C.GC_dont_gc == 0 {
 			C.GC_gc_no++
 		}
+		chooseTracker()
 		gc.Grow(initialSize.Less(gc.Heap.Size))
 		if C.GC_find_leak != 0 {
 			shim(C.tansu_collect_at_exit).Notify(0)
@@ -58,7 +60,7 @@ func startOnce(byRequest bool) {
 }
 
 func makePrimordial(self *threads.Thread) {
-	self.Registered, self.Adopted, gc.Primordial = true, false, self
+	self.Registered, self.Adopted, self.Primordial = true, false, true
 	if C.GC_stackbottom == 0 {
 		gc.SetStackBottom(self, self.Own.End)
 	}
@@ -79,6 +81,7 @@ func bindShim() {
 		StackBottom:    as[sys.Addr](&C.GC_stackbottom),
 		LowestAddress:  as[sys.Addr](&C.GC_least_plausible_heap_addr),
 		EndAddress:     as[sys.Addr](&C.GC_greatest_plausible_heap_addr),
+		ClientLists:    sys.AddrOf(&C.tansu_free_lists).Span(sys.Size(unsafe.Sizeof(C.tansu_free_lists))),
 		PushRoots:      as[sys.CFunc](&C.GC_push_other_roots),
 		HeapResized:    as[sys.CFunc](&C.GC_on_heap_resize),
 	}

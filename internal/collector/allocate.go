@@ -4,7 +4,6 @@ import (
 	"sync/atomic"
 
 	"tansu/internal/heap"
-	"tansu/internal/pacer"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -42,6 +41,7 @@ func (c *Collector) AllocateList(caller Caller, size sys.Size, kind heap.Kind, r
 		if result.Store(object); object != 0 {
 			object.Store(0)
 		}
+		c.noteOwnWrite(result)
 		return
 	}
 	bin := c.enterBin(caller, kind, c.Heap.ClassFor(size))
@@ -51,6 +51,7 @@ func (c *Collector) AllocateList(caller Caller, size sys.Size, kind heap.Kind, r
 	}
 	// A list of pointer-free objects is safe only once it is where the client's mark procedure looks.
 	result.Store(bin.TakeList())
+	c.noteOwnWrite(result)
 	c.Threads.Leave(caller.Thread)
 }
 
@@ -69,6 +70,7 @@ func (c *Collector) enterBin(caller Caller, kind heap.Kind, class heap.Class) *h
 		c.Unlock()
 		return nil
 	}
+	c.noteNewBlock(supply.Block(), kind)
 	self.Enter()
 	bin := self.Cache.Bin(kind, class)
 	if !c.Heap.Verify {
@@ -94,78 +96,20 @@ func (c *Collector) allocateLarge(caller Caller, request *heap.Request) (object 
 		object, dirty = c.Heap.AllocateLarge(request)
 		return object.Start != 0
 	})
-	if found {
-		caller.Thread.Enter()
-		c.Stats.Allocated.Add(uintptr(object.Size))
+	if !found {
+		c.Unlock()
+		return heap.Object{}
 	}
+	c.noteNewBlock(object.Range(), object.Kind)
+	c.Stats.Allocated.Add(uintptr(object.Size))
+	caller.Thread.Enter()
 	c.Unlock()
-	heap.ClearLarge(dirty)
+	c.Heap.FinishLarge(object, dirty)
 	return object
-}
-
-// makeRoom collects and grows the heap until take succeeds, which it must once there is a free block of that size.
-func (c *Collector) makeRoom(caller Caller, size sys.Size, take func() bool) bool {
-	if c.phase > starting {
-		sys.Fatal("a callback allocated in the middle of a collection")
-	}
-	// A thread that allocates has left GC_do_blocking, by a longjmp or an exception.
-	caller.Thread.Blocked.SP = 0
-	c.SyncStackBottom(caller.Thread)
-	c.Roots.NoticeStack(caller.Thread, caller.SP)
-
-	collected := c.isStressed() && c.collect(caller, c.Hooks.ShouldStop)
-	for lastResort := false; !take(); {
-		growth := c.Heap.GrowthFor(size)
-		switch {
-		case !collected && c.isDue(growth):
-			collected = true
-			c.collect(caller, c.Hooks.ShouldStop)
-		case c.Grow(max(growth, heap.UnitSize)):
-		case !lastResort:
-			collected, lastResort = true, true
-			c.Collect(caller, 0)
-		default:
-			c.warnOutOfMemory()
-			return false
-		}
-	}
-	return true
 }
 
 func (c *Collector) warnOutOfMemory() {
 	c.Warn("GC Warning: Out of Memory! Heap size: %lu MiB. Returning NULL!\n\x00", sys.Addr(c.Heap.Size/sys.MiB))
-}
-
-// pressure returns how much more is in use than after the latest collection.
-func (c *Collector) pressure() sys.Size {
-	return sys.Size(c.Stats.Allocated.Load()).Less(sys.Size(c.Stats.returned.Load()))
-}
-
-func (c *Collector) pacing() pacer.Settings {
-	return pacer.Settings{Divisor: uint64(*c.Divisor), LeastAllowance: c.Options.LeastAllowance}
-}
-
-func (c *Collector) mayVolunteer() bool { return !c.Options.OnlyOnRequest && c.Heap.Size >= c.retryAt }
-
-func (c *Collector) isStressed() bool {
-	// The share of the live data keeps a large program's run from taking for ever.
-	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+c.pacer.Live()/8
-}
-
-// isDue reports whether a full heap should be collected rather than grow by that much.
-func (c *Collector) isDue(growth sys.Size) bool {
-	if *c.DontExpand != 0 {
-		return c.mayVolunteer() && c.pressure() >= c.Heap.Size/8
-	}
-	tables := c.Finalizers.Growth()
-	return c.mayVolunteer() && c.pacer.ShouldCollect(c.Heap.Size+growth+tables, c.pressure()+tables, c.pacing())
-}
-
-// CollectIfDue collects if the program has used up its allowance.
-func (c *Collector) CollectIfDue(caller Caller) {
-	if c.mayVolunteer() && c.pressure() >= max(c.pacer.Allowance(c.pacing()), c.Heap.Size.Less(c.pacer.Live())/4*3) {
-		c.collect(caller, c.Hooks.ShouldStop)
-	}
 }
 
 // Grow adds at least that much to the heap, and reports whether the limit and the system allowed it.
@@ -193,9 +137,10 @@ func (c *Collector) noteGrowth() {
 // Resize changes the size of a large object where it is, if it can. It takes the lock itself.
 func (c *Collector) Resize(start sys.Addr, size sys.Size) (resized bool) {
 	c.Lock()
-	if object := c.Heap.ObjectAt(start); size > heap.MaxSmall && size <= heap.MaxSize && c.Heap.IsLarge(start) {
+	if object := c.Heap.ObjectAt(start); size > heap.MaxSmall && size <= heap.MaxSize && c.Heap.IsLarge(start) && c.cycle.stage == noCycle {
 		if resized = c.Heap.ResizeLarge(object, size); resized {
 			size = c.Heap.SlotAt(start).Size
+			c.noteNewBlock(start.Span(size), object.Kind)
 			c.Stats.Allocated.Add(uintptr(size.Less(object.Size)))
 			c.Stats.returned.Add(uintptr(object.Size.Less(size)))
 			if c.Heap.Kind(object.Kind).Immortal {
@@ -227,10 +172,9 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 	}
 	if bin == nil {
 		c.Lock()
-		c.Heap.Free(object)
+		freed := c.freeLocked(object)
 		c.Unlock()
-		c.countFreed(object.Size, object.Size)
-		return true
+		return freed
 	}
 	self.Enter()
 	c.Heap.Recycle(object, bin)
@@ -246,6 +190,32 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 		c.countFreed(freed, spilled)
 	}
 	return true
+}
+
+// freeLocked upholds inv.block-stable. It returns false for an object whose freeing is postponed already.
+func (c *Collector) freeLocked(object heap.Object) bool {
+	if c.cycle.stage == marking && c.phase == idle && (c.Heap.Verify || c.Heap.IsLarge(object.Start)) {
+		if c.postponed.Find(object.Start) != nil {
+			return false
+		}
+		// With collection disabled the cycle might never end.
+		if *c.Disabled == 0 && c.postponed.Add(object.Start, struct{}{}) {
+			return true
+		}
+		c.abandon()
+	}
+	c.Heap.Free(object)
+	c.countFreed(object.Size, object.Size)
+	return true
+}
+
+func (c *Collector) freePostponed() {
+	for _, entry := range c.postponed.Entries() {
+		object := c.Heap.SlotAt(entry.Key)
+		c.Heap.Free(object)
+		c.countFreed(object.Size, object.Size)
+	}
+	c.postponed.Release()
 }
 
 // countFreed counts bytes that the program freed, and bytes that went back to the heap. The

@@ -35,16 +35,25 @@ type Collector struct {
 	Options Options
 	Stats   Stats
 
-	// Primordial is the thread whose stack bottom is a variable, or nil.
-	Primordial *threads.Thread
 	// Unrecorded counts the threads that may hold pointers, but that there was no memory to record.
 	Unrecorded int
 
 	lock  lock
 	pacer pacer.Pacer
 	phase phase
-	// lastEnded is when the latest collection ended.
-	lastEnded sys.Nanos
+	cycle cycle
+	tracking
+	// postponed has the objects that the program freed during a marking, and that must outlast it.
+	postponed sys.Table[struct{}]
+
+	// lastEnded is when the latest major collection ended, and settledBlocks what it left in use.
+	lastEnded     sys.Nanos
+	settledBlocks sys.Size
+	// promoted is what the minor collections since then have kept, and minorTime what they took.
+	promoted  sys.Size
+	minorTime sys.Nanos
+	// activeThreads counts those that the latest stop found outside GC_do_blocking.
+	activeThreads int
 	// retryAt is the heap size below which no collection is tried of its own accord, after one that failed.
 	retryAt    sys.Size
 	warnedWide bool
@@ -59,7 +68,9 @@ type Variables struct {
 	FinalizersDue             *int32
 	StackBottom               *sys.Addr
 	LowestAddress, EndAddress *sys.Addr
-	PushRoots, HeapResized    *sys.CFunc
+	// ClientLists are free lists that are no roots, so each collection empties them.
+	ClientLists            sys.Range
+	PushRoots, HeapResized *sys.CFunc
 }
 
 // Hooks are functions of the client and the shim. Any may be null.
@@ -82,6 +93,9 @@ type Options struct {
 	Stress bool
 	// OnlyOnRequest stops allocation from starting collections, short of running out of memory.
 	OnlyOnRequest bool
+	Forced        Force
+	// PauseLimit is the length from which a stop is avoided, or 0 for the default.
+	PauseLimit sys.Nanos
 	// MaxHeap is 0 for no limit.
 	MaxHeap        sys.Size
 	LeastAllowance sys.Size
@@ -100,14 +114,18 @@ type Stats struct {
 	AllocatedBefore            sys.Size
 	Reclaimed, ReclaimedBefore sys.Size
 	Collecting                 sys.Nanos
+	Collections                [pacer.Kinds]int
 }
 
 // A Report describes one collection.
 type Report struct {
-	Survivors      heap.Survivors
-	Roots          sys.Size
+	Kind pacer.Kind
+	// Survivors is zero for a minor collection.
+	Survivors        heap.Survivors
+	Reclaimed, Roots sys.Size
+	// Stopped is the longest stop, and Total all that the program's threads spent on it.
 	Stopped, Total sys.Nanos
-	Helped         bool
+	Stops, Faults  int
 }
 
 // A Caller is the thread that is calling the collector, and where its registers are saved.

@@ -2,10 +2,43 @@ package collector
 
 import (
 	"tansu/internal/heap"
-	"tansu/internal/mark"
 	"tansu/internal/pacer"
 	"tansu/internal/sys"
-	"tansu/internal/threads"
+)
+
+// A collection, or cycle, is a series of stops, then a sweep. Each stop marks from the roots.
+//
+//   - A full cycle whitens the heap and marks all of it in one stop.
+//   - A minor cycle leaves the old objects marked, and scans those on written pages again.
+//     It takes one stop, unless that runs past its deadline.
+//   - A concurrent cycle whitens the heap in its first stop. Marking goes on beside the
+//     program, and later stops catch up with the writes as a minor cycle does.
+//
+// inv.written: a marked object that points to an unmarked one is listed for scanning,
+// is on a written page, or is volatile. So a stop that empties the lists ends the marking.
+type cycle struct {
+	kind  pacer.Kind
+	stage stage
+	// minorsFollow says that the heap is to be left protected.
+	minorsFollow bool
+	stops        int
+	report       Report
+	// faults counts the writes to protected pages that have come to light.
+	faults int
+	// room, allocated and passing are for the pacer.
+	room, allocated, passing sys.Size
+
+	cleaning
+	assisting
+}
+
+type stage uint8
+
+const (
+	noCycle stage = iota
+	arming        // protecting the old blocks, before a concurrent cycle's first stop
+	marking
+	sweeping
 )
 
 // A phase says what the holder of the lock is in the middle of, for the sake of callbacks that call back in.
@@ -13,7 +46,7 @@ type phase uint8
 
 const (
 	idle     phase = iota
-	starting       // or ending: the heap is in order, but no other collection may begin
+	starting       // or ending: the heap is in order, but no other collecting may begin
 	rooting        // the root hook may push roots
 	tracing        // marks are in flux, so nothing may be allocated
 )
@@ -38,48 +71,44 @@ const (
 
 func (c *Collector) announce(event Event) { c.Hooks.Event.Notify(sys.Addr(event)) }
 
-// Collect collects in full because the client asked, and reports whether it did.
-// If stop is not null it may abandon the collection.
-func (c *Collector) Collect(caller Caller, stop sys.CFunc) bool {
-	if c.mayCollect() {
-		// So that a block with no survivor counts as free, even if the caller was allocating from it.
-		c.SpillCache(caller.Thread)
-	}
-	return c.collect(caller, stop)
-}
+// An outcome is how a stop left the marking.
+type outcome int
 
-func (c *Collector) mayCollect() bool {
-	return c.phase == idle && *c.Disabled == 0 && c.Unrecorded == 0
-}
+const (
+	failed outcome = iota
+	unfinished
+	finished
+)
 
-func (c *Collector) collect(caller Caller, stop sys.CFunc) bool {
-	if !c.mayCollect() || stop != 0 && stop.Test(0, 0, 0) {
-		return false
-	}
-	c.NoticeFork(caller.Thread)
+// begin starts a cycle, and does no work. It needs the last one to have ended.
+func (c *Collector) begin(kind pacer.Kind, minorsFollow bool) {
 	c.SyncAllInterior()
-	c.phase = starting
-	sys.MuteValgrind()
-	done := !c.Threads.KnownUnstoppable(caller.Thread) && c.cycle(caller, stop)
-	sys.UnmuteValgrind()
-	c.phase, c.retryAt = idle, 0
-	if !done {
-		c.retryAt = c.Heap.Size + c.Heap.Size/4
+	c.cycle = cycle{kind: kind, stage: marking, minorsFollow: minorsFollow, room: c.room()}
+	c.Tracer.Team.HelpersCallClient = kind == pacer.Full && c.Options.ThreadSafeProcs
+	if kind != pacer.Minor {
+		c.remembering = false
 	}
-	return done
+	if kind == pacer.Concurrent {
+		c.cycle.stage = arming
+	}
 }
 
-// cycle is one collection.
-func (c *Collector) cycle(caller Caller, stop sys.CFunc) bool {
-	var report Report
-	began := sys.Now()
+// stop stops the world once, and marks for at most about limit, which may be sys.Forever.
+// If abandonIf is not null it is asked now and then whether to give the cycle up.
+func (c *Collector) stop(caller Caller, limit sys.Nanos, abandonIf sys.CFunc) outcome {
+	cy, began := &c.cycle, sys.Now()
+	if c.Threads.KnownUnstoppable(caller.Thread) {
+		c.giveUp()
+		return failed
+	}
 
 	// 1. Do what can be done while the program runs.
-	c.announce(eventStart)
+	if cy.stops == 0 {
+		c.announce(eventStart)
+	}
 	c.Hooks.Starting.Notify(0)
 	c.Toggles.Update()
-	c.Heap.PrepareToMark()
-	report.Helped = stop == 0 && c.hireHelpers()
+	helped := abandonIf == 0 && c.hireHelpers()
 
 	// 2. Stop the other threads. This thread's own signal handlers could move pointers too.
 	c.announce(eventBeforeStop)
@@ -87,149 +116,112 @@ func (c *Collector) cycle(caller Caller, stop sys.CFunc) bool {
 	stopped := c.stopWorld(caller.Thread)
 	c.announce(eventAfterStop)
 
-	// 3. Mark what the roots reach, then what finalizers will need, and clear the links to the rest.
-	var reserved, finalizable sys.Size
-	marked := false
+	// 3. Mark what the roots reach.
+	result := failed
 	if stopped {
 		c.phase = tracing
-		c.announce(eventMarkStart)
-		reserved = c.beginMarking()
-		if marked = c.markRoots(caller) && c.markRest(stop, report.Helped); marked {
-			finalizable = c.settleWeakReferences()
-			*c.Number++
-			c.announce(eventMarkEnd)
+		deadline := sys.Forever
+		if limit != sys.Forever {
+			deadline = began + limit
 		}
+		result = c.mark(caller, deadline, abandonIf, helped)
 	} else {
 		// Crystal locks in the start hook and unlocks in the root hook, so they must always pair.
 		c.PushRoots.Notify(0)
 	}
 
-	// 4. Let the other threads go on. They allocate from their caches until they need the lock.
+	// 4. If that is everything, mark what finalizers will need, and clear the links to the rest.
+	if result == finished {
+		c.endMarking()
+	}
+
+	// 5. Let the other threads go on. They allocate from their caches until they need the lock.
 	c.announce(eventBeforeResume)
 	c.resumeWorld()
 	signals.Restore()
-	report.Stopped = sys.Now() - stopping
+	cy.report.Stopped = max(cy.report.Stopped, sys.Now()-stopping)
 	c.announce(eventAfterResume)
-	if !marked {
-		c.abandon(stopped)
-		return false
-	}
 
-	// 5. Let the client see the dead, then reclaim them.
-	c.announce(eventReclaimStart)
-	c.lastRites()
-	report.Survivors, report.Roots = c.Heap.Reclaim(), c.Roots.Scanned
+	// 6. Let the client see the dead, and begin to sweep.
+	if result == finished {
+		c.announce(eventReclaimStart)
+		c.lastRites()
+		c.beginSweeping()
+	}
 	c.phase = starting
-	c.announce(eventReclaimEnd)
-
-	// 6. Decide when the next one is due.
-	report.Total = sys.Now() - began
-	c.account(report, began, reserved+finalizable)
-	c.announce(eventEnd)
-	return true
-}
-
-func (c *Collector) beginMarking() (reserved sys.Size) {
-	c.Heap.BeginMarking()
-	for t := range c.Threads.All {
-		reserved += c.Heap.MarkReserved(&t.Cache)
+	if result == failed {
+		c.giveUp()
 	}
-	return reserved
+	return result
 }
 
-// markRoots returns false if some roots could not be found.
-func (c *Collector) markRoots(caller Caller) bool {
-	marker := &c.Tracer.Marker
-	c.Tracer.LogRoots(c.Heap.Verify)
-	c.Roots.Begin(caller.Thread.ID)
-
-	// The hook comes before the threads, since it may change their stack bottoms.
-	c.phase = rooting
-	c.PushRoots.Notify(0)
-	c.phase = tracing
-
-	c.Roots.ScanSegments(*c.NoData == 0)
-	c.Roots.ScanAdded()
-	c.Roots.ScanFibers()
-	for t := range c.Threads.All {
-		c.SyncStackBottom(t)
-		if t == caller.Thread {
-			c.Roots.ScanThread(t, threads.Position{SP: caller.SP, SignalStack: sys.CurrentSignalStack()})
-		} else {
-			c.Roots.ScanThread(t, t.Position())
+func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc, helped bool) outcome {
+	cy := &c.cycle
+	if cy.stops++; cy.stops == 1 {
+		c.announce(eventMarkStart)
+	}
+	c.Heap.DropSpares()
+	fromScratch := cy.stops == 1 && cy.kind != pacer.Minor
+	if fromScratch {
+		c.Heap.Whiten()
+	}
+	tracked := fromScratch || c.rescanWritten()
+	switch {
+	case !c.markRoots(caller, fromScratch) || !tracked:
+		return failed
+	case fromScratch && cy.kind == pacer.Concurrent:
+		c.Tracer.Team.Share()
+		return unfinished
+	case helped || cy.kind != pacer.Full:
+		if !c.Tracer.Team.Finish(deadline) {
+			return unfinished
 		}
+	case abandonIf != 0 && abandonIf.Test(0, 0, 0) || !c.Tracer.Finish(abandonIf):
+		return failed
 	}
-	for value := range c.Threads.LaunchValues {
-		marker.MarkWord(value, mark.Stack)
+	if c.Heap.Verify && fromScratch {
+		c.Tracer.Audit(nil)
+	} else if c.Heap.Verify {
+		c.Tracer.Audit(&c.written)
 	}
-	c.Finalizers.ScanRoots(marker)
-	c.Toggles.ScanRoots(marker)
-	c.markImmortals()
-	complete := c.Roots.ScanWide()
-
-	c.Roots.End()
-	c.Tracer.LogRoots(false)
-	if !complete && !c.warnedWide {
-		c.warnedWide = true
-		new(sys.Line).Message("the program has undeclared fibers, and its mappings cannot be read from procfs; nothing is freed until they can").Print(sys.Stderr)
-	}
-	return complete
+	return finished
 }
 
-// markImmortals treats as roots the uncollectable objects, and the contents of those whose disclaim procedures need them.
-func (c *Collector) markImmortals() {
-	isRoot := func(kind *heap.KindInfo) bool { return kind.InUse && (kind.Immortal || kind.ScanDead) }
-	if !c.Heap.HasKind(isRoot) {
-		return
+func (c *Collector) endMarking() {
+	cy := &c.cycle
+	c.freePostponed()
+	for t := range c.Threads.All {
+		cy.passing += c.Heap.MarkReserved(&t.Cache)
 	}
-	c.Heap.EachObject(isRoot, func(object heap.Object) {
-		if c.Heap.Kind(object.Kind).Immortal {
-			c.Tracer.MarkWord(object.Start, mark.Stack)
-		} else if c.Heap.IsWhite(object.Start) {
-			c.Tracer.ScanObject(object)
-		}
-	})
-}
-
-// markRest returns false if the client stopped it.
-func (c *Collector) markRest(stop sys.CFunc, helped bool) bool {
-	if helped {
-		c.Tracer.Team.Finish()
-	} else if stop != 0 && stop.Test(0, 0, 0) || !c.Tracer.Finish(stop) {
-		return false
-	}
-	if c.Heap.Verify {
-		c.Tracer.Audit()
-	}
-	return true
-}
-
-// settleWeakReferences returns the size of the objects that live on only to be finalized.
-func (c *Collector) settleWeakReferences() sys.Size {
 	c.ShortLinks.ClearDead(&c.Heap)
-	finalizable := c.Finalizers.QueueDead(&c.Heap, &c.Tracer)
+	cy.passing += c.Finalizers.QueueDead(&c.Heap, &c.Tracer)
 	c.LongLinks.ClearDead(&c.Heap)
 	c.ShortLinks.ForgetInsideDead(&c.Heap)
 	c.LongLinks.ForgetInsideDead(&c.Heap)
 	c.Toggles.ForgetDead(&c.Heap)
-	return finalizable
-}
+	*c.Number++
+	c.announce(eventMarkEnd)
 
-// abandon ends a collection that must free nothing.
-func (c *Collector) abandon(markingBegan bool) {
-	if markingBegan {
-		c.Tracer.Abandon()
-		c.Tracer.ForgetRoots()
-		c.Heap.MarkEverything()
-		c.Heap.Reclaim()
+	// Protecting must be done in the stop, lest a write come before it. Which young blocks to protect depends on the sweep.
+	switch {
+	case cy.kind == pacer.Minor:
+		cy.report.Reclaimed = c.Heap.SweepYoung()
+		for t := range c.Threads.All {
+			c.Heap.RenewReserved(&t.Cache)
+		}
+		cy.minorsFollow = c.protectSettled()
+	case cy.kind == pacer.Full && cy.minorsFollow:
+		cy.minorsFollow = c.protectSurvivors()
 	}
 }
 
 // lastRites makes the calls that may need locks of the C library, which a stopped thread could hold.
 func (c *Collector) lastRites() {
 	c.Finalizers.Announce(c.Hooks.AwaitingFinalizer)
+	if c.cycle.kind == pacer.Minor {
+		return
+	}
 	c.Inspector.Inspect(&c.Heap, *c.FindLeaks != 0)
-	disclaims := func(kind *heap.KindInfo) bool { return kind.InUse && kind.Disclaim != 0 }
 	if !c.Heap.HasKind(disclaims) {
 		return
 	}
@@ -240,43 +232,102 @@ func (c *Collector) lastRites() {
 	})
 }
 
-// account starts the figures of the next cycle. Passing is the part of the survivors that the program cannot reach.
-func (c *Collector) account(report Report, began sys.Nanos, passing sys.Size) {
-	pressure, stats := c.pressure(), &c.Stats
-	stats.ReclaimedBefore += stats.Reclaimed
-	stats.Reclaimed = (c.pacer.Live() + pressure).Less(report.Survivors.Total())
+func disclaims(kind *heap.KindInfo) bool { return kind.InUse && kind.Disclaim != 0 }
+
+// beginSweeping also starts the figures of the next cycle.
+func (c *Collector) beginSweeping() {
+	cy, stats := &c.cycle, &c.Stats
+	cy.stage, cy.allocated, cy.report.Roots = sweeping, c.pressure(), c.Roots.Scanned
 	stats.AllocatedBefore += sys.Size(stats.Allocated.Swap(0))
 	stats.Freed.Store(0)
 	stats.returned.Store(0)
-	stats.Collecting += report.Total
-	c.pacer.Record(pacer.Cycle{
-		Allocated: pressure, Running: began - c.lastEnded, Collecting: report.Total,
-		Scanned: report.Survivors.Scanned, PointerFree: report.Survivors.PointerFree, Passing: passing, Roots: report.Roots,
-	})
-	c.lastEnded = began + report.Total
-
+	if c.promoted += cy.allocated; cy.kind == pacer.Minor {
+		c.promoted = c.promoted.Less(cy.report.Reclaimed)
+	} else {
+		cy.allocated, c.promoted = c.promoted, 0
+		c.Heap.BeginSweep(cy.minorsFollow)
+	}
 	if c.Finalizers.Pending.Load() {
 		*c.FinalizersDue = 1
 	}
+	c.ClientLists.Clear()
+}
+
+// sweep sweeps about that much of the heap, and reports whether that was the rest.
+func (c *Collector) sweep(size sys.Size) (ended bool) {
+	cy := &c.cycle
+	if cy.kind == pacer.Minor {
+		return true
+	}
+	cy.minorsFollow = cy.minorsFollow && c.checkTracker()
+	cy.report.Survivors, ended = c.Heap.SweepSome(size, func(freed sys.Range) {
+		// Releasing a page or two costs more than their faults.
+		if cy.minorsFollow && freed.Size() > 4*heap.UnitSize {
+			c.tracker.Release(freed)
+		}
+	})
+	return ended
+}
+
+// end tells the pacer and the client of a cycle that has been swept.
+func (c *Collector) end() {
+	cy, stats, now := &c.cycle, &c.Stats, sys.Now()
+	report := &cy.report
+	report.Kind, cy.stage = cy.kind, noCycle
+	stats.Collecting += report.Total
+	stats.Collections[cy.kind]++
+	if cy.kind == pacer.Minor {
+		c.minorTime += report.Total
+		worthwhile := c.pacer.RecordMinor(pacer.MinorCycle{
+			Allocated: cy.allocated, Reclaimed: report.Reclaimed, Collecting: report.Total, Faults: cy.faults,
+		}, cy.room, c.pacing())
+		cy.minorsFollow = cy.minorsFollow && (worthwhile || c.Options.Forced == ForceMinor)
+	} else {
+		report.Reclaimed = (c.pacer.Live() + cy.allocated).Less(report.Survivors.Total())
+		cost := report.Total + sys.Nanos(cy.faults)*pacer.FaultCost
+		c.pacer.Record(pacer.Cycle{
+			Kind: cy.kind, Room: cy.room, Allocated: cy.allocated, Running: now - c.lastEnded - cost - c.minorTime, Collecting: cost,
+			Scanned: report.Survivors.Scanned, PointerFree: report.Survivors.PointerFree, Passing: cy.passing, Roots: report.Roots,
+		})
+		c.lastEnded, c.minorTime, c.settledBlocks = now, 0, c.Heap.InBlocks()
+	}
+	stats.ReclaimedBefore += stats.Reclaimed
+	stats.Reclaimed, report.Faults, report.Stops = report.Reclaimed, cy.faults, cy.stops
+	if c.remembering = cy.minorsFollow; !c.remembering {
+		c.releaseAll()
+	}
+	c.retryAt = 0
+
+	c.announce(eventReclaimEnd)
 	if object := c.Finalizers.InCycle; object != 0 {
 		c.Warn("GC Warning: Finalization cycle involving %p\n\x00", object)
 	}
 	if c.Hooks.Collected != nil {
-		c.Hooks.Collected(report)
+		c.Hooks.Collected(*report)
 	}
+	c.announce(eventEnd)
 }
 
-// PushRange is for the root hook. It does nothing at any other time.
-func (c *Collector) PushRange(r sys.Range, source mark.Source) {
-	if c.phase == rooting {
-		c.Roots.Scanned += r.Words().Size()
-		c.Tracer.ScanRange(r, source)
+// abandon drops a cycle that is not yet sweeping, and so frees nothing.
+func (c *Collector) abandon() {
+	cy := &c.cycle
+	if c.Threads.Forked() {
+		c.forgetHelpers()
 	}
+	c.Tracer.Abandon()
+	if cy.kind != pacer.Minor && cy.stops > 0 {
+		c.Heap.UndoWhiten()
+	}
+	cy.stage, c.remembering = noCycle, false
+	c.freePostponed()
 }
 
-// PushFinalizers is for the root hook too.
-func (c *Collector) PushFinalizers() {
-	if c.phase == rooting {
-		c.Finalizers.ScanRoots(&c.Tracer.Marker)
+// giveUp abandons a cycle that cannot go on, and puts off the next until the heap has grown.
+func (c *Collector) giveUp() {
+	c.abandon()
+	if c.cycle.kind == pacer.Full {
+		c.retryAt = c.Heap.Size + c.Heap.Size/4
+	} else {
+		c.wary = true
 	}
 }

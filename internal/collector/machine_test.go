@@ -79,7 +79,7 @@ func newMachine(t *rapid.T, verify bool) *machine {
 		t.Fatal("no memory for the collector")
 	}
 	gc.Roots.Add(m.static.Range)
-	gc.Threads.Init(threads.Signals{}, new(sys.Futex))
+	gc.Threads.Init(&gc.Heap, threads.Signals{}, new(sys.Futex))
 	for range 2 {
 		stack, thread := newRoot(everyWord), gc.Threads.Add(0)
 		thread.Own = stack.Range

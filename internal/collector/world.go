@@ -2,6 +2,7 @@ package collector
 
 import (
 	"tansu/internal/heap"
+	"tansu/internal/pacer"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -20,6 +21,12 @@ func (c *Collector) announceParked(event Event) {
 // stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
 func (c *Collector) stopWorld(self *threads.Thread) bool {
 	stopped := c.Threads.StopAll(self)
+	c.activeThreads = 0
+	for t := range c.Threads.All {
+		if t.Blocked.SP == 0 {
+			c.activeThreads++
+		}
+	}
 	c.announceParked(eventThreadSuspended)
 	return stopped
 }
@@ -48,7 +55,10 @@ func (c *Collector) hireHelpers() bool {
 	const workPerHelper = 2 * sys.MiB
 	work := c.pacer.ExpectedWork(c.Heap.InBlocks())
 	helpers := min(c.Options.Markers-1, int(work/workPerHelper))
-	if helpers <= 0 || c.Tracer.HasProcs() && !c.Options.ThreadSafeProcs {
+	if c.cycle.kind == pacer.Concurrent {
+		helpers = min(c.Options.Markers-1, max(helpers, 1))
+	}
+	if helpers <= 0 {
 		return false
 	}
 	team := &c.Tracer.Team
@@ -63,14 +73,14 @@ func (c *Collector) hireHelpers() bool {
 
 // SyncStackBottom brings the primordial thread's record up to date with its variable.
 func (c *Collector) SyncStackBottom(t *threads.Thread) {
-	if t == c.Primordial {
+	if t.Primordial {
 		t.Bottom = *c.StackBottom
 	}
 }
 
 // SetStackBottom declares the cold end of a thread's current stack.
 func (c *Collector) SetStackBottom(t *threads.Thread, bottom sys.Addr) {
-	if t.Bottom = bottom; t == c.Primordial {
+	if t.Bottom = bottom; t.Primordial {
 		*c.StackBottom = bottom
 	}
 }
@@ -86,10 +96,12 @@ func (c *Collector) SpillCache(self *threads.Thread) {
 // RemoveThread forgets the calling thread.
 func (c *Collector) RemoveThread(self *threads.Thread) {
 	c.SpillCache(self)
-	if self == c.Primordial {
-		c.Primordial = nil
-	}
 	c.Threads.Remove(self)
+}
+
+func (c *Collector) forgetHelpers() {
+	sys.ArenaAfterFork()
+	c.Tracer.Team.AfterFork()
 }
 
 // NoticeFork puts a child process in order, if it has not been already. A raw fork runs no
@@ -100,11 +112,17 @@ func (c *Collector) NoticeFork(self *threads.Thread) {
 	}
 	survivor := self
 	if survivor == nil && sys.ThreadID() != sys.ProcessID() {
-		survivor = c.Primordial // the caller was made after a raw fork
+		// The caller was made after a raw fork.
+		for t := range c.Threads.All {
+			if t.Primordial {
+				survivor = t
+			}
+		}
 	}
-	if survivor != c.Primordial {
-		c.Primordial = nil
-	}
+	c.forgetHelpers()
 	c.Threads.AfterFork(survivor)
-	c.Tracer.Team.AfterFork()
+	// The helpers took their part of any marking with them, and the kernel's record stayed with the parent.
+	if c.cycle.stage == arming || c.cycle.stage == marking {
+		c.abandon()
+	}
 }

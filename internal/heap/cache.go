@@ -136,19 +136,41 @@ func (h *Heap) Spill(kind Kind, class Class, bin *Bin) sys.Size {
 func (h *Heap) unreserve(bin *Bin) {
 	for slot := range bin.Slots {
 		*h.StateOf(slot) = 0
+		h.noteYoung(h.blockOf(h.unitOf(slot)))
 	}
+}
+
+// Unreserve frees the slots in the cache of a thread that is gone, if no collection would.
+func (h *Heap) Unreserve(cache *Cache) {
+	cache.EachBin(func(kind Kind, _ Class, bin *Bin) {
+		if h.kinds[kind].Immortal {
+			h.unreserve(bin)
+		}
+	})
 }
 
 // MarkReserved keeps a cache's slots through this collection, unscanned. It returns their size.
 func (h *Heap) MarkReserved(cache *Cache) (size sys.Size) {
 	cache.EachBin(func(_ Kind, _ Class, bin *Bin) {
 		for slot := range bin.Slots {
-			if !h.Has(slot) || !h.IsWhite(slot) {
+			if size += sys.Size(bin.SlotSize); !h.Has(slot) || *h.StateOf(slot) == 0 || size > h.Size {
 				sys.FatalAt("a list of free objects is damaged: the program wrote to an object after GC_free, or freed it twice. The list leads to ", slot)
 			}
 			h.Mark(slot)
-			size += sys.Size(bin.SlotSize)
 		}
 	})
 	return size
+}
+
+// RenewReserved undoes MarkReserved after a minor collection, so that the objects to come are young.
+func (h *Heap) RenewReserved(cache *Cache) {
+	cache.EachBin(func(_ Kind, _ Class, bin *Bin) {
+		unit := ^unitIndex(0)
+		for slot := range bin.Slots {
+			if h.Unmark(slot); h.unitOf(slot) != unit {
+				unit = h.unitOf(slot)
+				h.noteYoung(h.blockOf(unit))
+			}
+		}
+	})
 }

@@ -23,7 +23,7 @@ func (h *Heap) Free(object Object) {
 	h.poison(object.Range())
 	if block.class == largeClass {
 		h.releaseUnits(first, block.length)
-	} else if h.Verify && block.flags&queued == 0 {
+	} else if h.Verify && block.flags&(queued|epoch) == h.epoch {
 		// Safe only because no thread refills outside the lock in this mode.
 		h.enqueue(first)
 	}

@@ -10,9 +10,10 @@
 //
 // Invariants:
 //
-//	inv.free-unmarked  While marking, only the first granule of an object or of a
-//	                   reserved slot has a nonzero state, so a stray word never
+//	inv.free-unmarked  Once a sweep has ended, only the first granule of an object or
+//	                   of a reserved slot has a nonzero state, so a stray word never
 //	                   brings a free slot's stale contents to a marker.
+//	inv.block-stable   While markers run beside the program, no block is freed or resized.
 //	inv.reserved-clear A slot in a Bin is cleared, but for its link, if its kind asks.
 //	inv.frontier-zero  Memory and states from the frontier up are zero.
 //
@@ -69,6 +70,14 @@ type Heap struct {
 	free      freeRuns
 	frontier  unitIndex
 	inBlocks  sys.Size
+
+	// epoch is the flag of that name, or zero. It changes when a sweep begins.
+	epoch unitFlags
+	sweep sweep
+	// young lists the blocks that may hold objects made since the latest collection, and some that are gone.
+	young sys.Vec[unitIndex]
+	// youngLost says that there was no memory to list one.
+	youngLost bool
 }
 
 // PoisonByte makes a word that is neither a valid address nor a small number.

@@ -105,13 +105,18 @@ func (h *Heap) HasKind(wanted func(*KindInfo) bool) bool {
 // HasPointers reports whether the kind's objects are scanned at all.
 func (k *KindInfo) HasPointers() bool { return k.AddSize || k.Descriptor != 0 }
 
+// IsPlain reports whether a kind's objects are scanned alike in every word.
+func (h *Heap) IsPlain(kind Kind) bool {
+	return h.kinds[kind].Descriptor == 0 && kind != Typed && kind != TypedArray
+}
+
 // newState returns the state of a new object.
 func (h *Heap) newState(kind Kind, size sys.Size) State {
 	info := h.kinds[kind]
 	code := Described
 	if !info.HasPointers() {
 		code = 0
-	} else if info.Descriptor == 0 && kind != Typed && kind != TypedArray {
+	} else if h.IsPlain(kind) {
 		code = ScanCode(min(size/Granule, sys.Size(Described)))
 	}
 	return State(code)<<ScanCodeShift | Colours

@@ -19,35 +19,40 @@ func (r *Request) IsLarge() bool {
 func (r *Request) Room() sys.Size { return r.Size.RoundUp(UnitSize) + r.Alignment.Less(UnitSize) }
 
 // AllocateLarge makes a large object if the heap has room as it is. The caller must
-// pass dirty to ClearLarge, which needs no lock, before a collection can begin.
+// then call FinishLarge, which needs no lock, before the world can next be stopped.
 func (h *Heap) AllocateLarge(request *Request) (object Object, dirty sys.Range) {
 	length, frontier := unitsFor(max(request.Size, 1)), h.frontier
 	first, ok := h.takeUnits(length, max(request.Alignment, UnitSize))
 	if !ok {
 		return Object{}, sys.Range{}
 	}
-	dirty = h.prepareLarge(first, length, frontier, request.Kind)
+	dirty = h.needsClearing(first, length, frontier, request.Kind)
 	h.assign(first, 0, length, largeClass, request.Kind)
 	if request.IgnoreOffPage {
 		h.unit(first).flags |= ignoreOffPage
 	}
 	object = Object{h.Base.Plus(first.offset()), length.size(), request.Kind}
-	*h.StateOf(object.Start) = h.newState(request.Kind, object.Size)
+	h.noteYoung(first)
 	return object, dirty
 }
 
-// prepareLarge readies the states of units just taken, and returns what must be cleared in them.
-func (h *Heap) prepareLarge(first unitIndex, length unitCount, formerFrontier unitIndex, kind Kind) sys.Range {
+// FinishLarge clears a new large object, and only then lets the markers see it.
+func (h *Heap) FinishLarge(object Object, dirty sys.Range) {
+	clearLarge(dirty)
+	*h.StateOf(object.Start) = h.newState(object.Kind, object.Size)
+}
+
+// needsClearing returns what must be cleared in units just taken.
+func (h *Heap) needsClearing(first unitIndex, length unitCount, formerFrontier unitIndex, kind Kind) sys.Range {
 	usedBefore := min(length, unitCount(max(formerFrontier, first)-first))
-	h.clearStaleStates(first, usedBefore)
 	if !h.kinds[kind].Clear {
 		return sys.Range{}
 	}
 	return h.rangeOf(first, usedBefore)
 }
 
-// ClearLarge zeroes part of a large object. A very large part costs no memory until it is used.
-func ClearLarge(dirty sys.Range) {
+// clearLarge zeroes part of a large object. A very large part costs no memory until it is used.
+func clearLarge(dirty sys.Range) {
 	const discardFrom = 64 * sys.MiB
 	if dirty.Size() >= discardFrom {
 		dirty.Discard()
@@ -68,7 +73,7 @@ func (h *Heap) ResizeLarge(object Object, size sys.Size) bool {
 		if end < frontier && h.unit(end).class != noClass || !h.takeUnitsAt(end, end, length-old) {
 			return false
 		}
-		ClearLarge(h.prepareLarge(end, length-old, frontier, object.Kind))
+		clearLarge(h.needsClearing(end, length-old, frontier, object.Kind))
 		h.assign(first, old, length, largeClass, object.Kind)
 	}
 	return true

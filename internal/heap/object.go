@@ -32,7 +32,8 @@ func (h *Heap) SlotAt(a sys.Addr) Object {
 		return Object{}
 	}
 	if u.flags&continuation != 0 {
-		i -= unitIndex(u.length)
+		// A marker may see a record half written, for a word that points at no object.
+		i -= min(unitIndex(u.length), i)
 	}
 	start := h.Base.Plus(i.offset())
 	if u.class == largeClass {
@@ -60,61 +61,4 @@ func (h *Heap) IsLarge(object sys.Addr) bool { return h.unit(h.unitOf(object)).c
 // IgnoresOffPage reports whether the client promised to keep a pointer to the object's first unit.
 func (h *Heap) IgnoresOffPage(object sys.Addr) bool {
 	return h.unit(h.unitOf(object)).flags&ignoreOffPage != 0
-}
-
-// A Block describes a block in use.
-type Block struct {
-	sys.Range
-	Kind     Kind
-	SlotSize sys.Size
-}
-
-func (h *Heap) block(first unitIndex) Block {
-	u := h.unit(first)
-	block := Block{h.rangeOf(first, u.length), u.kind, u.length.size()}
-	if u.class != largeClass {
-		block.SlotSize = h.classes[u.class].size
-	}
-	return block
-}
-
-// Blocks visits the blocks in use, in order of address.
-func (h *Heap) Blocks(yield func(Block) bool) {
-	for i := unitIndex(0); i < h.frontier; i = i.plus(h.unit(i).length) {
-		if h.unit(i).class != noClass && !yield(h.block(i)) {
-			return
-		}
-	}
-}
-
-// EachObject visits the objects and reserved slots of the kinds that wanted accepts.
-func (h *Heap) EachObject(wanted func(*KindInfo) bool, visit func(Object)) {
-	for block := range h.Blocks {
-		if !wanted(h.kinds[block.Kind]) {
-			continue
-		}
-		for start := block.Start; start.Plus(block.SlotSize) <= block.End; start = start.Plus(block.SlotSize) {
-			if *h.StateOf(start) != 0 {
-				visit(Object{start, block.SlotSize, block.Kind})
-			}
-		}
-	}
-}
-
-// AnyKind accepts every kind, for EachObject.
-func AnyKind(*KindInfo) bool { return true }
-
-// EachFreeSlot visits the slots of a kind and class that no thread has reserved.
-func (h *Heap) EachFreeSlot(kind Kind, class Class, visit func(sys.Addr) bool) {
-	pool, info := &h.kinds[kind].pools[class], &h.classes[class]
-	for i := range pool.spares.Items {
-		pool.spares.Items[i].Slots(visit)
-	}
-	for link := pool.partial.head; link != 0; link = h.unit(link.index()).next {
-		for i := range info.slots {
-			if slot := h.Base.Plus(link.index().offset() + sys.Size(i)*info.size); *h.StateOf(slot) == 0 && !visit(slot) {
-				return
-			}
-		}
-	}
 }

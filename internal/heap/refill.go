@@ -31,7 +31,9 @@ func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply) bool {
 		return true
 	}
 	if pool.partial.head != 0 {
-		supply.block, supply.state = h.rangeOf(h.dequeue(&pool.partial), length), partialBlock
+		first := h.dequeue(&pool.partial)
+		h.noteYoung(first)
+		supply.block, supply.state = h.rangeOf(first, length), partialBlock
 		return true
 	}
 	frontier := h.frontier
@@ -40,12 +42,16 @@ func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply) bool {
 		return false
 	}
 	h.assign(first, 0, length, class, kind)
+	h.noteYoung(first)
 	supply.block, supply.state = h.rangeOf(first, length), emptyBlock
 	if first >= frontier {
 		supply.state = untouchedBlock
 	}
 	return true
 }
+
+// Block returns the block that the supply is in, or an empty range for spare slots.
+func (s *Supply) Block() sys.Range { return s.block }
 
 // Refill prepares a supply's slots and puts them in an empty Bin. It returns their size.
 func (h *Heap) Refill(bin *Bin, supply *Supply) sys.Size {
@@ -68,7 +74,7 @@ func (h *Heap) Refill(bin *Bin, supply *Supply) sys.Size {
 	return slots.Size()
 }
 
-// fillStates gives every slot of a block the same state.
+// fillStates gives every slot of an empty block the same state.
 func fillStates(states sys.Range, class *classInfo, state State) {
 	stride := class.size / Granule
 	if stride <= sys.WordSize && sys.WordSize%stride == 0 {
@@ -82,7 +88,6 @@ func fillStates(states sys.Range, class *classInfo, state State) {
 		}
 		return
 	}
-	states.Clear()
 	for a, end := states.Start, states.Start.Plus(stride*sys.Size(class.slots)); a < end; a = a.Plus(stride) {
 		*(*State)(a.Pointer()) = state
 	}

@@ -44,6 +44,9 @@ func (h *Heap) statesOf(r sys.Range) sys.Range {
 // IsMarked reports whether the latest marking reached an object.
 func (h *Heap) IsMarked(object sys.Addr) bool { return *h.StateOf(object)&Colours == Colours^h.White }
 
+// IsNew reports whether no marking has ever reached an object.
+func (h *Heap) IsNew(object sys.Addr) bool { return *h.StateOf(object)&Colours == Colours }
+
 // IsWhite reports whether an object starts here that the latest marking has not reached.
 func (h *Heap) IsWhite(object sys.Addr) bool { return *h.StateOf(object)&h.White != 0 }
 

@@ -1,6 +1,10 @@
 package heap
 
-import "tansu/internal/sys"
+import (
+	"slices"
+
+	"tansu/internal/sys"
+)
 
 // Survivors measures what a collection kept.
 type Survivors struct {
@@ -10,102 +14,208 @@ type Survivors struct {
 // Total returns the size of all survivors.
 func (s Survivors) Total() sys.Size { return s.Scanned + s.PointerFree }
 
-// PrepareToMark establishes inv.free-unmarked. The world may still be running.
-func (h *Heap) PrepareToMark() {
-	for _, link := range &h.free.heads {
-		for ; link != 0; link = h.unit(link.index()).next {
-			h.clearStaleStates(link.index(), h.unit(link.index()).length)
+// DropSpares frees the slots that threads have given up. The world must be stopped.
+func (h *Heap) DropSpares() {
+	for _, kind := range h.kinds[:h.kindCount] {
+		for class := 0; kind.InUse && class < len(kind.pools); class++ {
+			spares := &kind.pools[class].spares
+			for i := range spares.Items {
+				h.unreserve(&spares.Items[i])
+			}
+			spares.Clear()
 		}
 	}
 }
 
-// BeginMarking frees the spare slots and makes every object white. The world must be stopped.
-func (h *Heap) BeginMarking() {
+// Whiten makes every object white, for a marking of the whole heap. The world must be stopped, and the last sweep ended.
+func (h *Heap) Whiten() {
+	h.White ^= Colours
+	clear(h.touchedIn(0, unitCount(h.frontier)))
+}
+
+// UndoWhiten ends a marking that was abandoned, by making the white objects look new.
+func (h *Heap) UndoWhiten() {
+	states := h.statesOf(h.Used())
+	for a := states.Start; a < states.End; a = a.Plus(sys.WordSize) {
+		// Single bytes, since other threads may be giving states to the slots between.
+		for i := sys.Addr(0); a.Load()>>(i*8) != 0 && i < 8; i++ {
+			if state := sys.At[State](a + i); *state&Colours == h.White {
+				*state |= Colours
+			}
+		}
+	}
+}
+
+// A sweep frees the blocks that have no survivor, and queues those that have room. It reads
+// only the tables: the dead objects themselves are cleared when a thread refills from their block.
+type sweep struct {
+	next, end unitIndex
+	// choosy leaves out of the queues the blocks with little room, which are dear to write to once protected.
+	choosy    bool
+	survivors Survivors
+}
+
+// BeginSweep ends a marking of the whole heap. No thread may have taken the lock since the world was stopped.
+func (h *Heap) BeginSweep(choosy bool) {
 	for _, kind := range h.kinds[:h.kindCount] {
 		for class := range kind.pools {
-			pool := &kind.pools[class]
-			for i := range pool.spares.Items {
-				h.unreserve(&pool.spares.Items[i])
-			}
-			pool.spares.Clear()
-			pool.partial = blockQueue{}
+			kind.pools[class].partial = blockQueue{}
 		}
 	}
-	h.White ^= Colours
-	h.Touched.Span(sys.Size(h.frontier)).Clear()
+	h.epoch ^= epoch
+	h.young.Clear()
+	h.youngLost, h.sweep = false, sweep{end: h.frontier, choosy: choosy}
 }
 
-// MarkEverything ends a marking that was abandoned.
-func (h *Heap) MarkEverything() {
-	h.EachObject(AnyKind, func(object Object) { h.Mark(object.Start) })
+// SweepSome sweeps about that much more of the heap, and tells of each range that it frees.
+// It returns what has survived so far, and whether the sweep has ended.
+func (h *Heap) SweepSome(size sys.Size, freed func(sys.Range)) (survivors Survivors, ended bool) {
+	s := &h.sweep
+	i, stop := s.next, s.next.plus(min(unitsFor(min(size, MaxSize)), unitCount(max(s.end, s.next)-s.next)))
+	deadFrom := i
+	endDeadRun := func() {
+		if i > deadFrom {
+			h.joinRun(deadFrom, unitCount(i-deadFrom))
+			freed(h.rangeOf(deadFrom, unitCount(i-deadFrom)))
+		}
+	}
+	for i < stop {
+		block := *h.unit(i)
+		next := i.plus(block.length)
+		switch {
+		case block.class == noClass:
+			// The dead run before it has not been joined, so this must be the start of a free run, or where the sweep left off.
+			if i == deadFrom {
+				next = h.endOfFree(i)
+			}
+		case block.flags&continuation != 0:
+			next = h.unitOf(h.block(h.blockOf(i)).End)
+		case block.flags&epoch != h.epoch && !h.sweepBlock(i):
+			i = next
+			continue
+		}
+		endDeadRun()
+		i, deadFrom = next, next
+	}
+	endDeadRun()
+	s.next = i
+	return s.survivors, i >= s.end
 }
 
-// Reclaim ends a marking. It frees the blocks that have no survivor, and queues
-// those that have room. It reads only the tables: the dead objects themselves are
-// swept when a thread refills from their block. The world may be running.
-func (h *Heap) Reclaim() (survivors Survivors) {
+// sweepBlock reports whether the block has survivors. If not, it vacates it.
+func (h *Heap) sweepBlock(first unitIndex) bool {
+	block := h.unit(first)
+	block.flags, block.rescans = block.flags&^(epoch|queued|young)|h.epoch, 0
+	kept := h.dropDead(first)
+	switch {
+	case kept == 0:
+		h.vacate(first, block.length)
+		return false
+	case h.kinds[block.kind].HasPointers():
+		h.sweep.survivors.Scanned += kept
+	default:
+		h.sweep.survivors.PointerFree += kept
+	}
+	if h.isWorthQueueing(block, kept, h.sweep.choosy) {
+		h.enqueue(first)
+	}
+	return true
+}
+
+// capacity returns the size of a block's slots.
+func (h *Heap) capacity(block *unit) sys.Size {
+	if block.class == largeClass {
+		return block.length.size()
+	}
+	return sys.Size(h.classes[block.class].slots) * h.classes[block.class].size
+}
+
+func (h *Heap) isWorthQueueing(block *unit, kept sys.Size, choosy bool) bool {
+	capacity := h.capacity(block)
+	return kept < capacity && (!choosy || kept <= capacity/4*3)
+}
+
+// paysItsWay charges a block for its old objects, which each minor collection scans while the block
+// is allocated from. Once that has cost as much as its room is worth, it is left until a major one.
+func (h *Heap) paysItsWay(block *unit, kept sys.Size) bool {
+	if !h.kinds[block.kind].HasPointers() {
+		return true
+	}
+	old := uint8(kept * 64 / h.capacity(block))
+	block.rescans += old
+	return block.rescans < 64-old
+}
+
+// dropDead zeroes the states of a block's white objects, and returns the size of the others.
+func (h *Heap) dropDead(first unitIndex) sys.Size {
+	block := h.unit(first)
+	memory := h.rangeOf(first, block.length)
 	if h.Verify {
-		h.EachObject(AnyKind, func(object Object) {
+		h.eachObjectIn(h.block(first), func(object Object) {
 			if h.IsWhite(object.Start) {
 				h.poison(object.Range())
 			}
 		})
 	}
-	h.free = freeRuns{}
-	runStart := unitIndex(0)
-	for i := unitIndex(0); i < h.frontier; {
-		block := *h.unit(i)
-		if block.class != noClass {
-			if kept := h.reclaimBlock(i); kept > 0 {
-				if h.kinds[block.kind].HasPointers() {
-					survivors.Scanned += kept
-				} else {
-					survivors.PointerFree += kept
-				}
-				h.addRun(runStart, unitCount(i-runStart))
-				runStart = i.plus(block.length)
-			}
-		}
-		i = i.plus(block.length)
+	switch {
+	case block.class == largeClass && h.IsMarked(memory.Start):
+		return memory.Size()
+	case block.class == largeClass:
+		*h.StateOf(memory.Start) = 0
+	case h.anyTouched(first, block.length):
+		return sys.Size(dropWhite(h.statesOf(memory), h.White)) * h.classes[block.class].size
+	default:
+		clear(h.statesOf(memory).Bytes())
 	}
-	h.addRun(runStart, unitCount(h.frontier-runStart))
-	return survivors
+	return 0
 }
 
-// reclaimBlock returns the size of a block's survivors. If there are none it vacates the block.
-func (h *Heap) reclaimBlock(first unitIndex) sys.Size {
+func (h *Heap) noteYoung(first unitIndex) {
 	block := h.unit(first)
-	memory := h.rangeOf(first, block.length)
-	if block.class == largeClass {
-		if h.IsMarked(memory.Start) {
-			return memory.Size()
+	if block.flags&young != 0 {
+		return
+	}
+	// A program that frees by hand could otherwise list the same few units for ever.
+	if h.young.Len() < int(h.frontier) && h.young.Push(first) {
+		block.flags |= young
+	} else {
+		h.youngLost = true
+	}
+}
+
+// KnowsYoung reports whether SweepYoung would find all young objects.
+func (h *Heap) KnowsYoung() bool { return !h.youngLost }
+
+// SweepYoung ends a minor marking, and returns the room that it made. The world must be stopped.
+func (h *Heap) SweepYoung() (reclaimed sys.Size) {
+	// Backwards, so that the blocks are used again in the same order.
+	for h.young.Len() > 0 {
+		first := h.young.Pop()
+		block := h.unit(first)
+		if block.flags&young == 0 {
+			continue
 		}
-		*h.StateOf(memory.Start) = 0
-		h.vacate(first, block.length, 0)
-		return 0
+		block.flags &^= young
+		kept := h.dropDead(first)
+		switch {
+		case block.flags&queued != 0:
+		case kept == 0:
+			reclaimed += h.capacity(block)
+			h.releaseUnits(first, block.length)
+		case h.isWorthQueueing(block, kept, true) && h.paysItsWay(block, kept):
+			reclaimed += h.capacity(block) - kept
+			h.enqueueFirst(first)
+		}
 	}
-	count := 0
-	if h.anyTouched(first, block.length) {
-		count = dropWhite(h.statesOf(memory), h.White)
-	}
-	class := &h.classes[block.class]
-	block.flags &^= queued
-	if count == 0 {
-		// The next block here overwrites the states anyway.
-		h.vacate(first, block.length, staleStates)
-	} else if count < class.slots {
-		h.enqueue(first)
-	}
-	return sys.Size(count) * class.size
+	return reclaimed
+}
+
+func (h *Heap) touchedIn(first unitIndex, length unitCount) []bool {
+	return sys.SliceAt[bool](h.Touched+sys.Addr(first), int(length))
 }
 
 func (h *Heap) anyTouched(first unitIndex, length unitCount) bool {
-	for _, touched := range sys.SliceAt[bool](h.Touched+sys.Addr(first), int(length)) {
-		if touched {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(h.touchedIn(first, length), true)
 }
 
 // dropWhite zeroes the white states in part of the table, and counts the others.

@@ -30,7 +30,8 @@ type unit struct {
 	class Class // noClass in a free run
 	kind  Kind
 	flags unitFlags
-	_     uint8
+	// rescans is how much minor collections have had to scan the block again, in 64ths of it.
+	rescans uint8
 	// length is valid in the first unit of a block, and the first and last of a free run.
 	// In a block's other units it is the distance back to the first.
 	length unitCount
@@ -45,7 +46,9 @@ type unitFlags uint8
 
 const (
 	continuation  unitFlags = 1 << iota // not the first unit of its block
-	staleStates                         // free, but its states are still those of dead objects
+	epoch                               // equals Heap.epoch once the block has been swept
+	young                               // the block is in Heap.young
+	guarded                             // the block's pages have been protected from writes
 	queued                              // the block is in its pool's queue
 	ignoreOffPage                       // only stacks may keep this large object by a pointer past its first unit
 )
@@ -115,8 +118,8 @@ func (h *Heap) removeRun(first unitIndex) unitCount {
 
 // findRun returns a free run of at least that length, among the shortest.
 func (h *Heap) findRun(length unitCount) (unitIndex, bool) {
-	// The runs of length's own list may be too short, so only a few are tried.
-	const tries = 8
+	// The runs of length's own list may be too short. Trying one for each unit wanted keeps the cost in step with the job.
+	tries := max(int(length), 8)
 	list := listFor(length)
 	for link, tried := h.free.heads[list], 0; link != 0 && tried < tries; tried++ {
 		run := h.unit(link.index())
@@ -174,16 +177,25 @@ func (h *Heap) takeUnitsAt(start, first unitIndex, length unitCount) bool {
 }
 
 // vacate marks units as in no block, without listing them.
-func (h *Heap) vacate(first unitIndex, length unitCount, flags unitFlags) {
+func (h *Heap) vacate(first unitIndex, length unitCount) {
 	for i := range length {
-		*h.unit(first.plus(i)) = unit{flags: flags}
+		*h.unit(first.plus(i)) = unit{}
 	}
+	clear(h.touchedIn(first, length))
 	h.inBlocks -= length.size()
 }
 
-// releaseUnits frees units whose states are zero, and joins them to their free neighbours.
+// releaseUnits frees units whose states are zero.
 func (h *Heap) releaseUnits(first unitIndex, length unitCount) {
-	h.vacate(first, length, 0)
+	h.vacate(first, length)
+	h.joinRun(first, length)
+}
+
+// joinRun lists vacated units as one run with their free neighbours.
+func (h *Heap) joinRun(first unitIndex, length unitCount) {
+	if length == 0 {
+		return
+	}
 	start, end := h.runStartBefore(first), first.plus(length)
 	if start != first {
 		h.removeRun(start)
@@ -194,16 +206,6 @@ func (h *Heap) releaseUnits(first unitIndex, length unitCount) {
 	h.addRun(start, unitCount(end-start))
 }
 
-// clearStaleStates zeroes the states that dead objects left in free units.
-func (h *Heap) clearStaleStates(first unitIndex, length unitCount) {
-	for i := range length {
-		if u := h.unit(first.plus(i)); u.flags&staleStates != 0 {
-			u.flags &^= staleStates
-			h.statesOf(h.rangeOf(first.plus(i), 1)).Clear()
-		}
-	}
-}
-
 // assign records that the units from the given one on belong to the block at first.
 func (h *Heap) assign(first unitIndex, from, length unitCount, class Class, kind Kind) {
 	for i := from; i < length; i++ {
@@ -211,7 +213,9 @@ func (h *Heap) assign(first unitIndex, from, length unitCount, class Class, kind
 	}
 	h.kinds[kind].InUse = true
 	head := h.unit(first)
-	head.flags &^= continuation
+	if from == 0 {
+		head.flags = h.epoch
+	}
 	head.length = length
 }
 
@@ -229,6 +233,17 @@ func (h *Heap) enqueue(first unitIndex) {
 		h.unit(queue.tail.index()).next = first.link()
 	}
 	queue.tail = first.link()
+}
+
+// enqueueFirst makes a block the next to be used.
+func (h *Heap) enqueueFirst(first unitIndex) {
+	block := h.unit(first)
+	queue := &h.kinds[block.kind].pools[block.class].partial
+	if queue.head == 0 {
+		queue.tail = first.link()
+	}
+	block.flags |= queued
+	block.next, queue.head = queue.head, first.link()
 }
 
 func (h *Heap) dequeue(queue *blockQueue) unitIndex {

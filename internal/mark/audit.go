@@ -1,6 +1,8 @@
 package mark
 
 import (
+	"sort"
+
 	"tansu/internal/heap"
 	"tansu/internal/sys"
 )
@@ -16,7 +18,9 @@ type audit struct {
 	unscanned         sys.Vec[sys.Addr]
 	seen              []uint64 // a bit for each granule
 	pending           sys.Vec[sys.Addr]
-	holder            sys.Addr // the object being scanned, or 0
+	// written, unless nil, lists all the pages that have changed since they were last scanned.
+	written *sys.Vec[sys.Range]
+	holder  sys.Addr // the object being scanned, or 0
 }
 
 type root struct {
@@ -25,7 +29,7 @@ type root struct {
 }
 
 // LogRoots says whether the words given to the leader are roots that Audit should start from.
-func (t *Tracer) LogRoots(on bool) { t.audit.logging = on }
+func (t *Tracer) LogRoots(on bool) { t.log.logging = on }
 
 func (a *audit) noteUnscanned(object sys.Addr) {
 	if a.logging && !a.unscanned.Push(object) {
@@ -60,7 +64,7 @@ func (a *audit) firstSight(h *heap.Heap, object sys.Addr) bool {
 func (a *audit) reach(t *Tracer, word root) {
 	pointer := t.heap.Base + word.at
 	object := t.heap.ObjectAt(pointer).Start
-	if object == 0 || word.source == Data && !t.IsValidPointer(pointer, object) || !a.firstSight(t.heap, object) {
+	if object == 0 || word.source == Data && !t.IsValidPointer(pointer, object) || a.isStale(t.heap, object) || !a.firstSight(t.heap, object) {
 		return
 	}
 	if !t.heap.IsMarked(object) {
@@ -70,9 +74,21 @@ func (a *audit) reach(t *Tracer, word root) {
 	a.pending.Push(object)
 }
 
-// Audit aborts unless everything that the logged roots lead to is marked.
-func (t *Tracer) Audit() {
-	a := &t.audit
+// isStale allows for a word that is older than the unmarked object it points to: a dangling pointer, or a number.
+func (a *audit) isStale(h *heap.Heap, object sys.Addr) bool {
+	if a.written == nil || a.holder == 0 || !h.IsNew(object) {
+		return false
+	}
+	holder, written := h.SlotAt(a.holder).Range(), a.written.Items
+	i := sort.Search(len(written), func(i int) bool { return written[i].End > holder.Start })
+	return i == len(written) || !written[i].Covers(holder)
+}
+
+// Audit aborts unless everything that the logged roots lead to is marked. Written is nil
+// if this stop did all the marking, and otherwise lists the pages that it scanned again.
+func (t *Tracer) Audit(written *sys.Vec[sys.Range]) {
+	a := &t.log
+	a.written = written
 	words := int(t.heap.Size/heap.Granule/64) + 1
 	size := sys.Size(words) * sys.WordSize
 	if storage := sys.Allocate(size); storage != 0 {
@@ -87,13 +103,13 @@ func (t *Tracer) Audit() {
 
 // ForgetRoots empties the log of roots.
 func (t *Tracer) ForgetRoots() {
-	t.audit.roots.Clear()
-	t.audit.unscanned.Clear()
-	t.audit.incomplete = false
+	t.log.roots.Clear()
+	t.log.unscanned.Clear()
+	t.log.incomplete = false
 }
 
 func (t *Tracer) retrace() {
-	a := &t.audit
+	a := &t.log
 	a.checking, a.holder = true, 0
 	for _, object := range a.unscanned.Items {
 		a.firstSight(t.heap, object)

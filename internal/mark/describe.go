@@ -50,7 +50,7 @@ func MakeDescriptor(bitmap sys.Addr, length int) heap.Descriptor {
 	for dense < length && isPointer(dense) {
 		dense++
 	}
-	conservative := heap.Descriptor(sys.Size(length)*sys.WordSize) | lengthTag
+	conservative := heap.Descriptor(sys.Size(length)*sys.WordSize) + lengthTag
 	if dense == length {
 		return conservative
 	}
@@ -83,40 +83,50 @@ func (t *Tracer) NewProc(proc sys.CFunc) (index int, ok bool) {
 // SetProc registers a mark procedure under an index below MaxProcs.
 func (t *Tracer) SetProc(index int, proc sys.CFunc) { t.procs[index] = proc }
 
-// HasProcs reports whether marking may call the client's code.
-func (t *Tracer) HasProcs() bool {
-	for _, proc := range &t.procs {
-		if proc != 0 {
-			return true
-		}
+// IsVolatile reports whether what a kind's objects keep alive can change with no write to them.
+// Those must be scanned in every stop, and only there.
+func (t *Tracer) IsVolatile(kind heap.Kind) bool {
+	if kind == heap.Typed || kind == heap.TypedArray {
+		return t.TypedProcs
 	}
-	return false
+	return needsClient(t.heap.Kind(kind).Descriptor)
+}
+
+// needsClient reports whether a descriptor leads to the client's code, or to its data outside the object.
+func needsClient(descriptor heap.Descriptor) bool {
+	return descriptor&tagMask == perObjectTag || descriptor&tagMask == procTag && descriptor>>tagBits&MaxProcs != longBitmapProc
 }
 
 // scanDescribed scans a work item that its state does not describe.
 func (m *Marker) scanDescribed(item work) {
 	start := m.heap.Base + item>>offsetShift&^15
-	if length := sys.Size(item&(1<<(offsetShift+heap.GranuleShift)-1)>>lengthShift) * heap.Granule; length != 0 {
-		m.scanPiece(start.Span(length))
-		return
+	piece := start.Span(sys.Size(item&(cardFlag-1)>>lengthShift) * heap.Granule)
+	switch {
+	case item&cardFlag != 0:
+		m.scanCard(piece)
+	case !piece.Empty():
+		m.scanPiece(piece)
+	case *m.heap.StateOf(start) != 0: // or else it was a spare slot, and has been dropped since
+		m.scanPiece(m.pushAllButLastPiece(m.scanAllButLength(m.heap.SlotAt(start))))
 	}
-	r := m.scanAllButLength(m.heap.SlotAt(start))
-	for r.Size() > pieceSize {
-		m.pushPiece(r.Start.Span(pieceSize))
-		r.Start = r.Start.Plus(pieceSize)
-	}
-	m.scanPiece(r)
 }
 
-func (m *Marker) pushPiece(r sys.Range) {
-	m.push((r.Start-m.heap.Base)<<offsetShift | work(r.Size()/heap.Granule)<<lengthShift | codeMask)
+func (m *Marker) pushAllButLastPiece(r sys.Range) sys.Range {
+	for ; r.Size() > pieceSize; r.Start = r.Start.Plus(pieceSize) {
+		m.push(m.pieceOf(r.Start.Span(pieceSize)))
+	}
+	return r
+}
+
+func (m *Marker) pieceOf(r sys.Range) work {
+	return (r.Start-m.heap.Base)<<offsetShift | work(r.Size()/heap.Granule)<<lengthShift | codeMask
 }
 
 // scanPiece scans one slice of a piece, so that a wide array does not flood the stack.
 func (m *Marker) scanPiece(r sys.Range) {
 	if r.Size() > sliceSize+heap.Granule {
 		cut := r.End.Minus(sliceSize).RoundDown(heap.Granule)
-		m.pushPiece(sys.Range{Start: r.Start, End: cut})
+		m.push(m.pieceOf(sys.Range{Start: r.Start, End: cut}))
 		r.Start = cut
 	}
 	m.ScanRange(r, Data)
@@ -127,23 +137,37 @@ func (m *Marker) ScanObject(object heap.Object) { m.ScanRange(m.scanAllButLength
 
 // scanAllButLength scans an object, except that it returns a plain run of possible pointers for the caller to scan.
 func (m *Marker) scanAllButLength(object heap.Object) sys.Range {
-	r := object.Range()
-	switch object.Kind {
-	case heap.Typed:
+	r, kind := object.Range(), m.heap.Kind(object.Kind)
+	descriptor, array := kind.Descriptor, heap.ArrayLayout{}
+	switch {
+	case object.Kind == heap.Typed:
 		r.End = r.End.Minus(sys.WordSize)
-		return m.scanBy(heap.Descriptor(r.End.Load()), r)
-	case heap.TypedArray:
-		layout := sys.At[heap.ArrayLayout](r.End.Minus(sys.SizeOf[heap.ArrayLayout]()))
-		for i := range layout.Count {
-			m.ScanRange(m.scanBy(layout.Element, r.Start.Plus(sys.Size(i)*layout.Stride).Span(layout.Stride)), Data)
+		descriptor = heap.Descriptor(r.End.Load())
+	case object.Kind == heap.TypedArray:
+		r.End = r.End.Minus(sys.SizeOf[heap.ArrayLayout]())
+		array = *sys.At[heap.ArrayLayout](r.End)
+		descriptor = array.Element
+	case kind.AddSize:
+		descriptor += heap.Descriptor(object.Size)
+	}
+	if needsClient(descriptor) {
+		if object.Kind == heap.Typed || object.Kind == heap.TypedArray {
+			m.tracer.TypedProcs = true
 		}
-		return sys.Range{}
+		if !m.mayCallClient {
+			m.tracer.Team.postpone((object.Start-m.heap.Base)<<offsetShift | codeMask)
+			return sys.Range{}
+		}
 	}
-	kind := m.heap.Kind(object.Kind)
-	if kind.AddSize {
-		return m.scanBy(kind.Descriptor+heap.Descriptor(object.Size), r)
+	if object.Kind != heap.TypedArray {
+		return m.scanBy(descriptor, r)
 	}
-	return m.scanBy(kind.Descriptor, r)
+	// The layout may be torn, if the program has just freed the object.
+	for ; array.Count > 0 && array.Stride > 0 && array.Stride <= r.Size(); array.Count-- {
+		m.ScanRange(m.scanBy(descriptor, r.Start.Span(array.Stride)), Data)
+		r.Start = r.Start.Plus(array.Stride)
+	}
+	return sys.Range{}
 }
 
 // scanBy is scanAllButLength for a given descriptor. It reads nothing outside r but a descriptor in a type.

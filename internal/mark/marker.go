@@ -18,6 +18,10 @@ type Marker struct {
 	stack  sys.Vec[work]
 	// Scratch space lives here and not in locals, since the stack may be a small fiber's.
 	scratch *scratch
+	// audit is set in the leader alone.
+	audit *audit
+	// mayCallClient is false where mark procedures must not run: objects that need them are postponed.
+	mayCallClient bool
 }
 
 type scratch struct {
@@ -30,13 +34,16 @@ type offset = sys.Addr
 
 // A work item is a marked object, or a piece of one, that is still to be scanned.
 // From the top: its offset in granules, 18 bits of length in granules, and its
-// scan code. The length is set only in a piece, whose code is Described.
+// scan code. The length is set only in a piece, whose code is Described. With cardFlag
+// it stands instead for the marked objects in part of a block.
 type work = sys.Addr
 
 const (
 	codeMask    = work(heap.Described)
 	lengthShift = 6
 	offsetShift = 24 - heap.GranuleShift
+
+	cardFlag = 1 << 23
 
 	batchSize     = 32
 	granuleWords  = int(heap.Granule / sys.WordSize)
@@ -138,7 +145,7 @@ func (m *Marker) markCandidates(count int, source Source) {
 		return
 	}
 	candidates := m.scratch.candidates[:count]
-	if m.tracer.audit.intercept(m, candidates, source) {
+	if m.audit != nil && m.audit.intercept(m, candidates, source) {
 		return
 	}
 	if !m.stack.Reserve(count) {

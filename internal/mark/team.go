@@ -12,16 +12,23 @@ type Team struct {
 	tracer *Tracer
 	// hungry counts the markers that want work, asleep or not.
 	hungry atomic.Int32
+	// wanted is set while nothing is shared.
+	wanted atomic.Bool
 	// news changes when there is work to take or the marking ends.
 	news     sys.Futex
 	sleepers atomic.Int32
 
-	mutex   sys.Mutex // protects the rest
-	shared  sys.Vec[work]
-	working int
-	helpers int
-	spare   sys.Vec[*Marker] // of helpers that have left
-	all     sys.Vec[*Marker]
+	cancelled atomic.Bool
+	// HelpersCallClient lets helpers run mark procedures. It changes only between markings.
+	HelpersCallClient bool
+
+	mutex  sys.Mutex // protects the rest
+	shared sys.Vec[work]
+	// postponed is work that only the leader may do, with the world stopped.
+	postponed sys.Vec[work]
+	working   int
+	helpers   int
+	spare     sys.Vec[*Marker] // of helpers that have left
 }
 
 // idleLimit is how long a helper waits for work before it leaves.
@@ -40,7 +47,7 @@ func (t *Team) Hire(limit int) (marker *Marker) {
 }
 
 func (t *Team) addMarker() bool {
-	if !t.all.Reserve(1) || !t.spare.Reserve(t.all.Len()+1) {
+	if !t.spare.Reserve(t.helpers + 1) {
 		return false
 	}
 	marker := sys.New[Marker]()
@@ -52,7 +59,7 @@ func (t *Team) addMarker() bool {
 		sys.Delete(marker)
 		return false
 	}
-	return t.all.Push(marker) && t.spare.Push(marker)
+	return t.spare.Push(marker)
 }
 
 // Dismiss undoes Hire.
@@ -63,46 +70,103 @@ func (t *Team) Dismiss(marker *Marker) {
 	t.mutex.Unlock()
 }
 
-// AfterFork forgets the helpers, which a child process does not have.
-func (t *Team) AfterFork() {
-	t.mutex = sys.Mutex{}
-	t.hungry.Store(0)
-	t.sleepers.Store(0)
-	t.helpers = 0
-	t.spare.Clear()
-	for _, marker := range t.all.Items {
-		t.spare.Push(marker)
-	}
-}
+// AfterFork forgets the helpers, which a child process does not have, and whatever they were in the middle of.
+func (t *Team) AfterFork() { *t = Team{tracer: t.tracer} }
 
 // Help is the life of a helper thread.
 func (m *Marker) Help() {
 	team := &m.tracer.Team
 	sys.MuteValgrind()
-	for team.await(m, false) {
-		team.work(m)
+	for team.await(m, sys.Forever) {
+		m.mayCallClient = team.HelpersCallClient
+		team.work(m, sys.Forever)
 	}
 	sys.UnmuteValgrind()
 	team.Dismiss(m)
 }
 
-// Finish is Tracer.Finish with the helpers.
-func (t *Team) Finish() {
+// Finish is Tracer.Finish with the helpers, for a stopped world. At the deadline, a time or
+// sys.Forever, it leaves the rest to them and returns false.
+func (t *Team) Finish(deadline sys.Nanos) bool {
+	leader := &t.tracer.Marker
+	for t.lead(deadline) {
+		if t.postponed.Len() == 0 {
+			return t.tracer.Finish(0)
+		}
+		for t.postponed.Len() > 0 && leader.stack.Len() < mostMoved {
+			leader.push(t.postponed.Pop())
+		}
+	}
+	return false
+}
+
+// Assist marks beside the running program until the deadline, or until there is nothing to do.
+func (t *Team) Assist(deadline sys.Nanos) {
+	t.tracer.mayCallClient = false
+	t.lead(deadline)
+	t.tracer.mayCallClient = true
+}
+
+// lead reports whether the whole team ran out of work before the deadline.
+func (t *Team) lead(deadline sys.Nanos) bool {
 	leader := &t.tracer.Marker
 	t.mutex.Lock()
 	t.working++
 	t.mutex.Unlock()
-	for t.work(leader); t.await(leader, true); {
-		t.work(leader)
+	for t.work(leader, deadline) && t.await(leader, deadline) {
 	}
-	t.tracer.Finish(0)
+	return t.Idle()
 }
 
-// work drains a marker's stack.
-func (t *Team) work(m *Marker) {
-	for !m.drainSome() {
-		if t.hungry.Load() > 0 && m.stack.Len() > 1 {
-			t.donate(m)
+// Idle reports whether there is no work, but for what is postponed. Only the leader can end that.
+func (t *Team) Idle() bool {
+	t.mutex.Lock()
+	idle := t.working == 0 && t.shared.Len() == 0 && t.tracer.stack.Len() == 0
+	t.mutex.Unlock()
+	return idle
+}
+
+// Share gives the helpers what the leader has listed.
+func (t *Team) Share() { t.give(&t.tracer.Marker, t.tracer.stack.Len()) }
+
+func (t *Team) postpone(item work) {
+	t.mutex.Lock()
+	if !t.postponed.Push(item) {
+		t.tracer.overflowed.Store(true)
+	}
+	t.mutex.Unlock()
+}
+
+// cancel drops the team's work, and waits until no helper is marking.
+func (t *Team) cancel() {
+	t.cancelled.Store(true)
+	for working := 1; working > 0; {
+		t.mutex.Lock()
+		t.shared.Clear()
+		t.postponed.Clear()
+		working = t.working
+		t.mutex.Unlock()
+		if working > 0 {
+			sys.Yield()
+		}
+	}
+	t.cancelled.Store(false)
+}
+
+func isPast(deadline sys.Nanos) bool { return deadline != sys.Forever && sys.Now() >= deadline }
+
+// mostMoved keeps the cost of moving work between markers constant, however much there is.
+const mostMoved = 2048
+
+// work drains a marker's stack, and returns false if the deadline came first.
+func (t *Team) work(m *Marker, deadline sys.Nanos) (inTime bool) {
+	for inTime = true; inTime && !m.drainSome(); {
+		if t.cancelled.Load() {
+			m.stack.Clear()
+		} else if inTime = !isPast(deadline); !inTime {
+			t.give(m, m.stack.Len())
+		} else if t.hungry.Load() > 0 && t.wanted.Load() {
+			t.give(m, min(m.stack.Len()/2, mostMoved))
 		}
 	}
 	t.mutex.Lock()
@@ -112,21 +176,25 @@ func (t *Team) work(m *Marker) {
 	if ended && m != &t.tracer.Marker {
 		t.announce()
 	}
+	return inTime && !isPast(deadline)
 }
 
-func (t *Team) donate(m *Marker) {
-	// A limit keeps the cost of donating constant, however deep the stack is.
-	const mostDonated = 2048
+// give shares the oldest of a marker's work, if there is memory to.
+func (t *Team) give(m *Marker, count int) {
+	if count == 0 {
+		return
+	}
 	items := m.stack.Items
-	count := min(len(items)/2, mostDonated)
 	t.mutex.Lock()
-	donating := t.shared.Len() == 0 && t.shared.Reserve(count)
-	if donating {
-		t.shared.Items = t.shared.Items[:count]
-		copy(t.shared.Items, items)
+	giving := t.shared.Reserve(count)
+	if giving {
+		before := t.shared.Len()
+		t.shared.Items = t.shared.Items[:before+count]
+		copy(t.shared.Items[before:], items)
+		t.wanted.Store(false)
 	}
 	t.mutex.Unlock()
-	if donating {
+	if giving {
 		copy(items, items[len(items)-count:])
 		m.stack.Items = items[:len(items)-count]
 		t.announce()
@@ -140,32 +208,41 @@ func (t *Team) announce() {
 	}
 }
 
-// await waits for work and moves it to the marker's empty stack. It returns false
-// to the leader when the marking has ended, and to a helper that has idled too long.
-func (t *Team) await(m *Marker, leader bool) (found bool) {
+// await waits for work and moves it to the marker's empty stack. It returns false to the
+// leader when the marking has ended or the deadline has come, and to a helper that has idled too long.
+func (t *Team) await(m *Marker, deadline sys.Nanos) (found bool) {
+	leader := m == &t.tracer.Marker
 	t.hungry.Add(1)
 	for waiting := true; waiting; {
 		news := t.news.Load()
 		t.mutex.Lock()
 		if found = t.shared.Len() > 0; found {
 			// Leaves a part for each of the others who want one.
-			rest := t.shared.Len() - (t.shared.Len()-1)/int(t.hungry.Load()) - 1
+			rest := t.shared.Len() - min((t.shared.Len()-1)/int(t.hungry.Load())+1, mostMoved)
 			m.stack.Items = m.stack.Items[:t.shared.Len()-rest]
 			copy(m.stack.Items, t.shared.Items[rest:])
 			t.shared.Items = t.shared.Items[:rest]
 			t.working++
 		}
+		t.wanted.Store(t.shared.Len() == 0)
 		marking := t.working > 0
 		t.mutex.Unlock()
-		waiting = !found && (marking || !leader) && (t.waitForNews(news, marking) || leader)
+		switch {
+		case found || leader && (!marking || isPast(deadline)):
+			waiting = false
+		case deadline != sys.Forever:
+			t.waitForNews(news, true, max(deadline-sys.Now(), 0))
+		default:
+			waiting = t.waitForNews(news, marking, idleLimit) || leader
+		}
 	}
 	t.hungry.Add(-1)
 	return found
 }
 
-// waitForNews returns false if none came within idleLimit.
-func (t *Team) waitForNews(last uint32, soon bool) bool {
-	const spins = 2000
+// waitForNews returns false if none came in time.
+func (t *Team) waitForNews(last uint32, soon bool, timeout sys.Nanos) bool {
+	const spins = 1000
 	for spin := 0; soon && spin < spins; spin++ {
 		if t.news.Load() != last {
 			return true
@@ -173,7 +250,7 @@ func (t *Team) waitForNews(last uint32, soon bool) bool {
 		sys.Pause()
 	}
 	t.sleepers.Add(1)
-	inTime := t.news.Wait(last, idleLimit)
+	inTime := t.news.Wait(last, timeout)
 	t.sleepers.Add(-1)
 	return inTime
 }

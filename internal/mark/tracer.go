@@ -25,9 +25,12 @@ type Tracer struct {
 	procs     [MaxProcs]sys.CFunc
 	procCount int
 
+	// TypedProcs is set once an explicitly typed object has been seen to have a mark procedure.
+	TypedProcs bool
+
 	// overflowed says that some marked objects were never scanned, for want of memory to list them.
 	overflowed atomic.Bool
-	audit      audit
+	log        audit
 }
 
 // MaxDisplacement bounds the offsets that can be registered.
@@ -35,9 +38,9 @@ const MaxDisplacement = 4096
 
 // Init prepares the tracer, and reports whether there was memory for it.
 func (t *Tracer) Init(h *heap.Heap) bool {
-	t.Team.tracer = t
+	t.Team.tracer, t.audit, t.mayCallClient = t, &t.log, true
 	t.AddDisplacement(0)
-	return t.Marker.init(t, h)
+	return t.init(t, h)
 }
 
 // SetAllInterior says whether a pointer anywhere into an object keeps it.
@@ -71,8 +74,12 @@ func (t *Tracer) Finish(stop sys.CFunc) bool {
 	return true
 }
 
+// HasWork reports whether the leader has anything listed.
+func (t *Tracer) HasWork() bool { return t.stack.Len() > 0 }
+
 // Abandon drops the work in hand.
 func (t *Tracer) Abandon() {
+	t.Team.cancel()
 	t.stack.Clear()
 	t.overflowed.Store(false)
 }
@@ -91,5 +98,5 @@ func (t *Tracer) rescan() {
 // MarkUnscanned keeps an object but not, on that account, what it points to.
 func (t *Tracer) MarkUnscanned(object sys.Addr) {
 	t.heap.Mark(object)
-	t.audit.noteUnscanned(object)
+	t.log.noteUnscanned(object)
 }

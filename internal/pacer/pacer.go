@@ -1,4 +1,4 @@
-// Package pacer decides whether a full heap should grow or be collected.
+// Package pacer decides when to collect and, in plan.go, in which way.
 //
 // After each collection it sets an allowance: how much the program may allocate
 // before the next. That is as much as keeps collecting to a small share of the
@@ -26,10 +26,14 @@ const (
 	baseAllowance = 11 * sys.MiB
 )
 
-// A Cycle is what one collection measured.
+// A Cycle is what one major collection measured.
 type Cycle struct {
-	// Allocated and Running are since the collection before.
-	Allocated           sys.Size
+	Kind Kind
+	// Room is what Pacer.Room gave when it began.
+	Room sys.Size
+	// Allocated and Running are since the one before. Allocated leaves out what minor collections reclaimed.
+	Allocated sys.Size
+	// Collecting is what it cost the program's threads.
 	Running, Collecting sys.Nanos
 	// Scanned and PointerFree divide the survivors.
 	Scanned, PointerFree sys.Size
@@ -49,10 +53,15 @@ type Settings struct {
 	Divisor uint64
 	// LeastAllowance is GC_set_min_bytes_allocd's.
 	LeastAllowance sys.Size
+	// PauseLimit is the length from which a stop is avoided.
+	PauseLimit sys.Nanos
+	// SpareCore says that a helper would take no time from the program's threads.
+	SpareCore bool
 }
 
 // A Pacer remembers the last cycle.
 type Pacer struct {
+	choices
 	last Cycle
 	// lasting is the part of the marking work that seems to be there to stay.
 	lasting sys.Size
@@ -64,7 +73,12 @@ type Pacer struct {
 
 // Record takes in a finished cycle.
 func (p *Pacer) Record(cycle Cycle) {
-	wanted := scale(cycle.Allocated, uint64(cycle.Collecting)*runToCollect, uint64(max(cycle.Running, 1)))
+	p.learn(&cycle)
+	if cycle.Kind == Concurrent && p.growing == 0 {
+		// It also kept what died while it ran, so a rise is not believed until it is seen again.
+		cycle.Passing += cycle.live().Less(p.Live()) / 4 * 3
+	}
+	wanted := scale(cycle.Allocated, uint64(max(cycle.Collecting, p.pause))*runToCollect, uint64(max(cycle.Running, 1)))
 	if p.growing++; cycle.live().Less(p.last.live()) < cycle.Allocated/4*3 {
 		p.growing = 0
 	}
@@ -99,12 +113,11 @@ func (p *Pacer) ExpectedWork(inUse sys.Size) sys.Size {
 // Allowance returns how much may be allocated between collections.
 func (p *Pacer) Allowance(settings Settings) sys.Size {
 	divisor := max(settings.Divisor, 1)
-	ceiling := max(scale(baseAllowance+p.lasting, DefaultDivisor, divisor), leastAllowance/8)
 	wanted := p.affordable
 	if wanted == 0 {
 		wanted = firstAllowance
 	}
-	return max(min(scale(wanted, DefaultDivisor, divisor), ceiling), settings.LeastAllowance)
+	return max(scale(min(wanted, baseAllowance+p.lasting), DefaultDivisor, divisor), leastAllowance/8, settings.LeastAllowance)
 }
 
 // ShouldCollect decides for a heap that needs to grow to size, having allocated that much since the last collection.

@@ -124,7 +124,8 @@ func (s *Set) Added(yield func(sys.Range) bool) {
 
 // Exclude takes a range out of the static roots. Without memory to record that, it stays a root, which is safe.
 func (s *Set) Exclude(r sys.Range) {
-	if r.Empty() {
+	const highestWord = ^sys.Addr(sys.WordSize - 1)
+	if r.End = min(r.End, highestWord); r.Empty() {
 		return
 	}
 	r = sys.Range{Start: r.Start.RoundDown(sys.WordSize), End: r.End.RoundUp(sys.WordSize)}

@@ -67,3 +67,10 @@ func New[T any]() *T { return At[T](Allocate(SizeOf[T]())) }
 
 // Delete releases the result of New.
 func Delete[T any](p *T) { Release(AddrOf(p), SizeOf[T]()) }
+
+// ArenaAfterFork repairs the arena in a child process, if a marker was using it at the fork.
+func ArenaAfterFork() {
+	if arena.mutex.state.Swap(unlocked) != unlocked {
+		clear(arena.free[:])
+	}
+}

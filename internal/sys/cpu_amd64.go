@@ -46,4 +46,7 @@ func Prefetch(words *Addr, count int, base Addr, shift uint)
 //go:noescape
 func valgrindRequest(request *[6]uintptr)
 
-const sysProcessVMReadv = 310
+const (
+	sysProcessVMReadv = 310
+	sysUserfaultfd    = 323
+)

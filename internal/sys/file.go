@@ -48,3 +48,36 @@ func (f File) Write(text string) {
 		}
 	}
 }
+
+// Control makes an ioctl request, and returns a negative number after an error.
+func (f File) Control(request uintptr, argument unsafe.Pointer) int {
+	return rawSyscall(syscall.SYS_IOCTL, uintptr(f), request, uintptr(argument), 0, 0, 0)
+}
+
+// A FileIdentity tells files apart. It is zero for a descriptor that is not open.
+type FileIdentity struct{ device, inode uint64 }
+
+// Identity says which file the descriptor now stands for.
+func (f File) Identity() FileIdentity {
+	var status syscall.Stat_t
+	rawSyscall(syscall.SYS_FSTAT, uintptr(f), uintptr(unsafe.Pointer(&status)), 0, 0, 0, 0)
+	return FileIdentity{status.Dev, status.Ino}
+}
+
+// MovedAside moves a descriptor away from the low numbers that programs count on, if it can.
+func (f File) MovedAside() File {
+	// From 64 up the kernel would enlarge the table, which stalls a process with threads.
+	const aside = 56
+	moved := File(rawSyscall(syscall.SYS_FCNTL, uintptr(f), syscall.F_DUPFD_CLOEXEC, aside, 0, 0, 0))
+	if moved < 0 {
+		return f
+	}
+	f.Close()
+	return moved
+}
+
+// Userfaultfd opens one of the sort that needs no privilege.
+func Userfaultfd() File {
+	const userModeOnly = 1
+	return File(rawSyscall(sysUserfaultfd, syscall.O_CLOEXEC|userModeOnly, 0, 0, 0, 0, 0))
+}

@@ -53,3 +53,8 @@ func Cores() int {
 
 // failed reports whether a system call's result is the given error.
 func failed(result int, errno syscall.Errno) bool { return result == -int(errno) }
+
+// UnderSeccomp reports whether the calling thread's system calls may be filtered.
+func UnderSeccomp() bool {
+	return rawSyscall(syscall.SYS_PRCTL, syscall.PR_GET_SECCOMP, 0, 0, 0, 0, 0) != 0
+}

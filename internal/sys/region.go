@@ -12,11 +12,13 @@ type Zone Addr
 
 // The zones. Few integers and no ASCII text look like an address in HeapZone.
 const (
-	arenaZone   Zone = 0x6600_8000_0000
-	UnitZone    Zone = 0x6680_8000_0000
-	TouchedZone Zone = 0x66e0_8000_0000
-	StateZone   Zone = 0x6740_8000_0000
-	HeapZone    Zone = 0x6880_8000_0000
+	arenaZone    Zone = 0x6600_8000_0000
+	UnitZone     Zone = 0x6680_8000_0000
+	BarrierZone  Zone = 0x6640_8000_0000
+	SentinelZone Zone = 0x6800_8000_0000
+	TouchedZone  Zone = 0x66e0_8000_0000
+	StateZone    Zone = 0x6740_8000_0000
+	HeapZone     Zone = 0x6880_8000_0000
 )
 
 // A Region is zeroed memory that grows in place.
@@ -90,6 +92,12 @@ func (r Range) Discard() {
 	}
 	Range{r.Start, pages.Start}.Clear()
 	Range{pages.End, r.End}.Clear()
+}
+
+// WipeOnFork makes the range read as zero in any child process.
+func (r Range) WipeOnFork() bool {
+	const wipeOnFork = 18
+	return advise(r, wipeOnFork)
 }
 
 // Mapped reports whether the range has no hole. Unlike a read, asking never grows a stack.

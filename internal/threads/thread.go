@@ -32,6 +32,8 @@ type Thread struct {
 	Registered bool
 	// Adopted threads stay known after they unregister.
 	Adopted bool
+	// Primordial marks the thread whose stack bottom is an exported variable.
+	Primordial bool
 	// Suspended threads stay parked between collections.
 	Suspended bool
 	warned    bool
@@ -93,6 +95,7 @@ func (t *Thread) Position() Position {
 type Registry struct {
 	// resumes changes when parked threads may go on. The shim's handler sleeps on it.
 	resumes *sys.Futex
+	heap    *heap.Heap
 	process sys.TaskID
 	first   *Thread
 	count   int
@@ -105,8 +108,8 @@ type Registry struct {
 }
 
 // Init prepares the registry.
-func (r *Registry) Init(signals Signals, resumes *sys.Futex) {
-	r.signals, r.resumes, r.process = signals, resumes, sys.ProcessID()
+func (r *Registry) Init(h *heap.Heap, signals Signals, resumes *sys.Futex) {
+	r.heap, r.signals, r.resumes, r.process = h, signals, resumes, sys.ProcessID()
 }
 
 // Add makes a record for the calling thread, or returns nil if there is no memory.
@@ -124,8 +127,12 @@ func (r *Registry) Add(handle Handle) *Thread {
 	return t
 }
 
-// Remove deletes a record. Slots left in its cache become garbage.
+// Remove deletes a record.
 func (r *Registry) Remove(t *Thread) {
+	// A thread that a fork left behind in the middle of a refill has a cache that cannot be read.
+	if t.busy == 0 {
+		r.heap.Unreserve(&t.Cache)
+	}
 	if t.previous != nil {
 		t.previous.next = t.next
 	} else {

@@ -158,6 +158,7 @@ void *GC_realloc(void *old, size_t size) {
     void *moved = allocate(size > old_size - tansu_view.padding && size <= 256 ? 2 * size : size, kind, false);
     if (moved) {
         memcpy(moved, old, size < old_size ? size : old_size);
+        note_write(moved);
         GC_free(old);
     }
     return moved;

@@ -42,16 +42,15 @@ void GC_finalize_all(void) {
     while (tansu_queue_all_finalizers());
 }
 
-static int collect(GC_stop_func stop, bool only_if_due) {
-    int collected = tansu_collect(stop, only_if_due);
+static int then_finalize(int result) {
     tansu_attend_to_finalizers();
-    return collected;
+    return result;
 }
 
-int GC_try_to_collect(GC_stop_func stop) { return collect(stop, false); }
-void GC_gcollect(void) { collect(GC_get_stop_func(), false); }
-void GC_gcollect_and_unmap(void) { collect(NULL, false); }
-int GC_collect_a_little(void) { return collect(NULL, true); }
+int GC_try_to_collect(GC_stop_func stop) { return then_finalize(tansu_collect(stop)); }
+void GC_gcollect(void) { GC_try_to_collect(GC_get_stop_func()); }
+void GC_gcollect_and_unmap(void) { GC_try_to_collect(NULL); }
+int GC_collect_a_little(void) { return then_finalize(tansu_collect_a_little()); }
 
 void *GC_call_with_alloc_lock(GC_fn_type function, void *data) {
     GC_alloc_lock();

@@ -1,4 +1,4 @@
-/* The pointer checks, whose failure hooks may unwind. */
+/* The pointer checks, whose failure hooks may unwind, and the write barrier, which is too short for a call into Go. */
 #include "private.h"
 
 void *GC_same_obj(void *pointer, void *other) {
@@ -22,12 +22,26 @@ void *GC_pre_incr(void **pointer, ptrdiff_t bytes) {
 
 void *GC_post_incr(void **pointer, ptrdiff_t bytes) { return (char *)GC_pre_incr(pointer, bytes) - bytes; }
 
-void GC_debug_ptr_store_and_dirty(void *place, const void *pointer) {
-    *(void **)GC_is_visible(place) = GC_is_valid_displacement((void *)pointer);
+struct tansu_barrier tansu_barrier;
+
+void GC_end_stubborn_change(const void *object) { note_write(object); }
+
+void GC_ptr_store_and_dirty(void *place, const void *pointer) {
+    *(const void **)place = pointer;
+    note_write(place);
+    GC_reachable_here(pointer);
 }
 
-/* The write barrier has nothing to record, and clients call it too often for a trip into Go. */
-void GC_ptr_store_and_dirty(void *place, const void *pointer) { *(const void **)place = pointer; }
-void GC_end_stubborn_change(const void *object) { (void)object; }
+void GC_debug_ptr_store_and_dirty(void *place, const void *pointer) {
+    GC_ptr_store_and_dirty(GC_is_visible(place), GC_is_valid_displacement((void *)pointer));
+}
+
+void GC_debug_end_stubborn_change(const void *object) {
+    GC_debug_change_stubborn(object);
+    note_write(object);
+}
+
+/* Only the end of a change matters. */
 void GC_change_stubborn(const void *object) { (void)object; }
+
 void GC_noop1(GC_word word) { GC_reachable_here(word); }

@@ -30,6 +30,14 @@ extern __thread struct tansu_local tansu_local __attribute__((tls_model("initial
 /* Go's collector, which begins with the view. The build gives it this name. */
 extern const struct tansu_view tansu_view;
 
+/* The manual write barrier. The table covers nothing unless the client chose it. */
+static inline void note_write(const void *place) {
+    keep_order();
+    uintptr_t offset = (uintptr_t)place - tansu_barrier.base;
+    if (offset < tansu_barrier.size) tansu_barrier.clean[offset >> TANSU_UNIT_SHIFT] = 0;
+    keep_order();
+}
+
 struct request {
     size_t size, alignment;
     int kind;
@@ -49,7 +57,8 @@ void tansu_free(void *object);
 size_t tansu_size_to_resize(void *object, int *kind);
 bool tansu_resize(void *object, size_t size);
 void *tansu_base(void *pointer);
-int tansu_collect(GC_stop_func stop, bool only_if_due);
+int tansu_collect(GC_stop_func stop);
+int tansu_collect_a_little(void);
 bool tansu_next_finalizer(void **object, GC_finalization_proc *finalizer, void **data);
 bool tansu_queue_all_finalizers(void);
 int tansu_finalized_kind(void);

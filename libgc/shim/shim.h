@@ -62,6 +62,12 @@ struct tansu_thread {
     struct tansu_cache cache;
 };
 
+struct tansu_barrier {
+    uintptr_t base;
+    size_t size;
+    uint8_t *clean;
+};
+
 struct tansu_launch {
     void *(*start)(void *);
     void *value;
@@ -125,6 +131,7 @@ void tansu_collect_at_exit(void);
 extern const char tansu_version_text[];
 extern uint32_t tansu_resumes;
 extern struct tansu_action tansu_displaced_action;
+extern struct tansu_barrier tansu_barrier;
 extern int tansu_finalizers_due;
 extern int tansu_output_fd, tansu_error_fd, tansu_log_fd;
 extern bool tansu_log_collections, tansu_loop_on_abort;

@@ -58,7 +58,7 @@ char *GC_strndup(const char *text, size_t limit) {
 char *GC_strdup(const char *text) { return text ? GC_strndup(text, PTRDIFF_MAX) : NULL; }
 
 static void *with_first_word(void **object, const void *word) {
-    if (object) *object = (void *)word;
+    if (object) GC_ptr_store_and_dirty(object, word);
     return object;
 }
 

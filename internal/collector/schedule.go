@@ -1,0 +1,326 @@
+package collector
+
+import (
+	"cmp"
+
+	"tansu/internal/heap"
+	"tansu/internal/pacer"
+	"tansu/internal/sys"
+)
+
+// This file decides when collecting is done, and by whom. All of it but the marking
+// itself is done by the program's threads, a slice at a time, as they refill their caches.
+
+// A Force fixes the kind of the automatic collections, for tests.
+type Force uint8
+
+// The choices.
+const (
+	Unforced Force = iota
+	ForceFull
+	ForceMinor
+	ForceConcurrent
+)
+
+const (
+	// longestSlice bounds the work that an allocation does at once, and a stop that can be cut short.
+	longestSlice = 2 * sys.Millisecond
+	forcedStep   = 256 * sys.KiB
+	sweepSlice   = 2 * sys.MiB
+)
+
+// assisting is the account of how much the allocating threads owe to a marking that is under way.
+type assisting struct {
+	// counted is the pressure when the debt was last added to, and spent what has been allocated in this marking.
+	counted, spent sys.Size
+	debt           sys.Nanos
+}
+
+// pressure returns how much more is in use than after the latest collection.
+func (c *Collector) pressure() sys.Size {
+	return sys.Size(c.Stats.Allocated.Load()).Less(sys.Size(c.Stats.returned.Load()))
+}
+
+// grown returns how much more is in use than after the latest major collection.
+func (c *Collector) grown() sys.Size {
+	return max(c.promoted+c.pressure(), c.Heap.InBlocks().Less(c.settledBlocks))
+}
+
+func (c *Collector) pacing() pacer.Settings {
+	return pacer.Settings{
+		Divisor:        uint64(*c.Divisor),
+		LeastAllowance: c.Options.LeastAllowance,
+		PauseLimit:     cmp.Or(c.Options.PauseLimit, pacer.DefaultPauseLimit),
+		SpareCore:      c.Options.Markers > c.activeThreads,
+	}
+}
+
+func (c *Collector) room() sys.Size { return c.pacer.Room(c.Heap.Size, c.pacing()) }
+
+func (c *Collector) mayCollect() bool {
+	return c.phase == idle && *c.Disabled == 0 && c.Unrecorded == 0
+}
+
+func (c *Collector) mayVolunteer() bool {
+	return c.mayCollect() && !c.Options.OnlyOnRequest && c.Heap.Size >= c.retryAt
+}
+
+// mayTrack rules out the features that must see all the dead at once, or stop a marking at will.
+func (c *Collector) mayTrack() bool {
+	return c.tracker != nil && c.Options.Forced != ForceFull && c.Hooks.ShouldStop == 0 &&
+		*c.FindLeaks == 0 && !c.Inspector.AnyAnnotated && !c.Heap.HasKind(disclaims)
+}
+
+func (c *Collector) wantsMinors() bool {
+	switch c.Options.Forced {
+	case Unforced:
+		return c.pacer.WantsMinors(c.room())
+	case ForceMinor:
+		return true
+	}
+	return false
+}
+
+// concurrentAt returns the growth at which a concurrent cycle should begin, if the next major one should be.
+func (c *Collector) concurrentAt() (growth sys.Size, wanted bool) {
+	if c.Options.Forced == ForceConcurrent {
+		return forcedStep + c.pacer.Live()/4, !c.wary
+	}
+	room := c.room()
+	if c.wary || c.Options.Forced != Unforced || !c.pacer.WantsConcurrent(room, c.pacing()) {
+		return 0, false
+	}
+	return room - c.pacer.Runway(room), true
+}
+
+func (c *Collector) nursery() sys.Size {
+	if c.Options.Forced == ForceMinor {
+		return forcedStep
+	}
+	return max(c.pacer.Nursery(), c.Options.LeastAllowance)
+}
+
+// Collect collects in full because the client asked, and reports whether it did.
+// If abandonIf is not null it may abandon the collection.
+func (c *Collector) Collect(caller Caller, abandonIf sys.CFunc) bool {
+	if c.mayCollect() {
+		// So that a block with no survivor counts as free, even if the caller was allocating from it.
+		c.SpillCache(caller.Thread)
+	}
+	// A program that asks again and again would only pay for protection.
+	return c.collectFully(caller, abandonIf, c.remembering && c.promoted > 0 || c.Options.Forced == ForceMinor)
+}
+
+func (c *Collector) collectFully(caller Caller, abandonIf sys.CFunc, considerMinors bool) bool {
+	if !c.mayCollect() || abandonIf != 0 && abandonIf.Test(0, 0, 0) {
+		return false
+	}
+	c.NoticeFork(caller.Thread)
+	c.Settle()
+	c.wary = false
+	c.begin(pacer.Full, considerMinors && c.mayTrack() && c.wantsMinors() && c.StartTracker())
+	ended := false
+	c.timed(func() bool {
+		ended = c.stop(caller, sys.Forever, abandonIf) == finished && c.sweep(heap.MaxSize)
+		return ended
+	})
+	return ended
+}
+
+// timed runs some of a cycle's work, and ends the cycle if that returns true.
+func (c *Collector) timed(work func() bool) {
+	began := sys.Now()
+	c.phase = starting
+	sys.MuteValgrind()
+	ended := work()
+	sys.UnmuteValgrind()
+	if c.cycle.report.Total += sys.Now() - began; ended {
+		c.end()
+	}
+	c.phase = idle
+}
+
+// Settle finishes or abandons the cycle that is under way, if any.
+func (c *Collector) Settle() {
+	switch c.cycle.stage {
+	case noCycle:
+	case sweeping:
+		c.timed(func() bool { return c.sweep(heap.MaxSize) })
+	default:
+		c.abandon()
+	}
+}
+
+// BeginConcurrent begins a concurrent cycle if none is under way, and reports whether it could.
+func (c *Collector) BeginConcurrent(caller Caller) bool {
+	if !c.mayCollect() || c.cycle.stage != noCycle {
+		return false
+	}
+	c.NoticeFork(caller.Thread)
+	if !c.mayTrack() || !c.StartTracker() {
+		c.wary = true
+		return false
+	}
+	c.begin(pacer.Concurrent, c.wantsMinors())
+	return true
+}
+
+// beginIfDue begins a cycle that uses tracking, once that many quarters of its trigger have been reached.
+func (c *Collector) beginIfDue(caller Caller, quarters sys.Size) bool {
+	if c.tracker == nil || !c.mayVolunteer() {
+		return false
+	}
+	if growth, wanted := c.concurrentAt(); wanted && c.grown() >= growth/4*quarters && c.BeginConcurrent(caller) {
+		return true
+	}
+	if !c.remembering || c.pressure() < c.nursery()/4*quarters {
+		return false
+	}
+	if c.NoticeFork(caller.Thread); !c.mayTrack() || !c.Heap.KnowsYoung() || !c.checkTracker() {
+		c.remembering = false
+		c.releaseAll()
+		return false
+	}
+	c.begin(pacer.Minor, true)
+	return true
+}
+
+// keepPace does an allocating thread's share of the collecting.
+func (c *Collector) keepPace(caller Caller, size sys.Size) {
+	cy := &c.cycle
+	if c.phase != idle || cy.stage == noCycle && !c.beginIfDue(caller, 4) {
+		return
+	}
+	if cy.stage == sweeping {
+		c.timed(func() bool { return c.sweep(max(sweepSlice, min(16*size, 32*sweepSlice))) })
+		return
+	}
+	// The program pays in time for what it allocates, and more the less runway is left.
+	pressure, runway := c.pressure(), c.pacer.Runway(cy.room)
+	if cy.stops > 0 {
+		cy.spent += pressure.Less(cy.counted)
+		cy.debt += pacer.Debt(c.pacer.ConcurrentWork(), pressure.Less(cy.counted), cy.spent, runway, c.Options.Markers > 1)
+	}
+	cy.counted = pressure
+	const leastPayment = 100 * sys.Microsecond
+	limit := min(longestSlice, c.pacing().PauseLimit)
+	if cy.debt < leastPayment && !c.Tracer.Team.Idle() {
+		return
+	}
+	payment := min(cy.debt, limit/2)
+	if cy.spent > 2*runway {
+		payment = cy.debt
+	}
+	cy.debt -= payment
+	c.advance(caller, sys.Now()+payment, limit)
+}
+
+// advance takes the cycle one step on, marking until the deadline if there is marking to do, or stopping for about stopLimit.
+func (c *Collector) advance(caller Caller, deadline, stopLimit sys.Nanos) {
+	cy, team := &c.cycle, &c.Tracer.Team
+	if c.NoticeFork(caller.Thread); cy.stage == noCycle {
+		return
+	}
+	c.timed(func() bool {
+		switch first := cy.stops == 0 && cy.kind == pacer.Minor; {
+		case cy.stage == sweeping:
+			return c.sweep(4 * sweepSlice)
+		case !team.Idle():
+			team.Assist(deadline)
+		case !cy.caughtUp && !first:
+			if !c.cleanSlice() {
+				c.giveUp()
+			} else if c.Tracer.HasWork() {
+				c.hireHelpers()
+				team.Share()
+			}
+		case *c.Disabled == 0 && c.Unrecorded == 0:
+			// Each stop is given longer than the last, so that one of them is enough.
+			cy.stage, cy.cleaning = marking, cleaning{}
+			return c.stop(caller, stopLimit+stopLimit*sys.Nanos(cy.stops/2*(cy.stops/4))/2, 0) == finished && cy.kind == pacer.Minor
+		}
+		return false
+	})
+}
+
+// Step collects for at most about that long, if that is worth doing, and reports whether a cycle is still under way.
+func (c *Collector) Step(caller Caller, budget sys.Nanos) bool {
+	cy, deadline := &c.cycle, sys.Now()+budget
+	if c.phase != idle || *c.Disabled != 0 {
+		return false
+	}
+	if cy.stage == noCycle && !c.beginIfDue(caller, 3) {
+		if c.pacer.FullPause() <= budget {
+			c.CollectIfDue(caller)
+		}
+		return false
+	}
+	// A stop has fixed costs, so it is begun only with most of the budget left.
+	for left := budget; cy.stage != noCycle && left > budget/8 && (left > budget/4*3 || !c.isStopNext()); left = deadline - sys.Now() {
+		c.advance(caller, deadline-budget/16, left/4*3)
+	}
+	cy.debt = 0
+	return cy.stage != noCycle
+}
+
+func (c *Collector) isStopNext() bool {
+	return c.cycle.stage != sweeping && c.cycle.caughtUp && c.Tracer.Team.Idle()
+}
+
+// CollectIfDue collects in full if the program has used up most of its room.
+func (c *Collector) CollectIfDue(caller Caller) {
+	if c.mayVolunteer() && c.cycle.stage == noCycle && c.grown() >= max(c.pacer.Allowance(c.pacing()), c.room()/4*3) {
+		c.collectFully(caller, c.Hooks.ShouldStop, true)
+	}
+}
+
+func (c *Collector) isStressed() bool {
+	// The share of the live data keeps a large program's run from taking for ever.
+	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+c.pacer.Live()/8
+}
+
+// isDue reports whether a full heap should be collected rather than grow by that much.
+func (c *Collector) isDue(growth sys.Size) bool {
+	if *c.DontExpand != 0 {
+		return c.mayVolunteer() && c.grown() >= c.Heap.Size/8
+	}
+	tables := c.Finalizers.Growth()
+	return c.mayVolunteer() && c.pacer.ShouldCollect(c.Heap.Size+growth+tables, c.grown()+tables, c.pacing())
+}
+
+// makeRoom collects and grows the heap until take succeeds, which it must once there is a free block of that size.
+func (c *Collector) makeRoom(caller Caller, size sys.Size, take func() bool) bool {
+	if c.phase > starting {
+		sys.Fatal("a callback allocated in the middle of a collection")
+	}
+	// A thread that allocates has left GC_do_blocking, by a longjmp or an exception.
+	caller.Thread.Blocked.SP = 0
+	c.SyncStackBottom(caller.Thread)
+	c.Roots.NoticeStack(caller.Thread, caller.SP)
+
+	collected := c.isStressed() && c.collectFully(caller, c.Hooks.ShouldStop, false)
+	c.keepPace(caller, size)
+	const mostSweeps = 32
+	for sweeps, lastResort := 0, false; !take(); {
+		growth := c.Heap.GrowthFor(size)
+		switch {
+		case c.cycle.stage == sweeping && c.phase == idle && (sweeps < mostSweeps || growth > heap.ChunkSize):
+			sweeps++
+			c.timed(func() bool { return c.sweep(sweepSlice) })
+		case !collected && c.cycle.stage == noCycle && c.isDue(growth):
+			collected = true
+			if _, wanted := c.concurrentAt(); !wanted || !c.BeginConcurrent(caller) {
+				c.collectFully(caller, c.Hooks.ShouldStop, true)
+			}
+		case c.Grow(max(growth, heap.UnitSize)):
+		case !lastResort:
+			collected, lastResort = true, true
+			c.SpillCache(caller.Thread)
+			c.collectFully(caller, 0, false)
+		default:
+			c.warnOutOfMemory()
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,130 @@
+package heap
+
+import "tansu/internal/sys"
+
+// A Block describes a block in use.
+type Block struct {
+	sys.Range
+	Kind     Kind
+	SlotSize sys.Size
+	first    unitIndex
+	record   *unit
+}
+
+// IsLarge reports whether the block is one object.
+func (b *Block) IsLarge() bool { return b.record.class == largeClass }
+
+// IsYoung reports whether the block has been allocated from since the latest collection.
+func (b *Block) IsYoung() bool { return b.record.flags&young != 0 }
+
+// IsQueued reports whether the block is waiting to be allocated from.
+func (b *Block) IsQueued() bool { return b.record.flags&queued != 0 }
+
+// IsGuarded returns what was last given to SetGuarded.
+func (b *Block) IsGuarded() bool { return b.record.flags&guarded != 0 }
+
+// SetGuarded notes whether writes to the block cost a fault.
+func (b *Block) SetGuarded(on bool) {
+	if b.record.flags &^= guarded; on {
+		b.record.flags |= guarded
+	}
+}
+
+// HasMarks is false only of a block with no marked object.
+func (h *Heap) HasMarks(b *Block) bool {
+	return h.anyTouched(b.first, 1) || !b.IsLarge() && h.anyTouched(b.first, b.record.length)
+}
+
+// EachPart divides a range of whole units among blocks. It gives a zero Block for the parts that are free.
+func (h *Heap) EachPart(r sys.Range, visit func(Block, sys.Range)) {
+	for i, end := h.unitOf(r.Start), min(h.unitOf(r.End), h.frontier); i < end; {
+		var block Block
+		next := h.endOfFree(i)
+		if next == i {
+			block = h.block(h.blockOf(i))
+			next = h.unitOf(block.End)
+		}
+		visit(block, h.rangeOf(i, unitCount(min(next, end)-i)))
+		i = next
+	}
+}
+
+// endOfFree returns the first unit from i on that is in a block, or the frontier.
+func (h *Heap) endOfFree(i unitIndex) unitIndex {
+	if h.unit(i).class == noClass && (i == 0 || h.unit(i-1).class != noClass) {
+		return i.plus(h.unit(i).length)
+	}
+	for i < h.frontier && h.unit(i).class == noClass {
+		i++
+	}
+	return i
+}
+
+// Used returns the part of the heap that has ever been allocated from.
+func (h *Heap) Used() sys.Range { return h.Base.Span(h.frontier.offset()) }
+
+func (h *Heap) block(first unitIndex) Block {
+	u := h.unit(first)
+	block := Block{h.rangeOf(first, u.length), u.kind, u.length.size(), first, u}
+	if u.class != largeClass {
+		block.SlotSize = h.classes[u.class].size
+	}
+	return block
+}
+
+// Blocks visits the blocks in use, in order of address.
+func (h *Heap) Blocks(yield func(Block) bool) {
+	for i := unitIndex(0); i < h.frontier; i = i.plus(h.unit(i).length) {
+		if h.unit(i).class != noClass && !yield(h.block(i)) {
+			return
+		}
+	}
+}
+
+// EachObject visits the objects and reserved slots of the kinds that wanted accepts.
+func (h *Heap) EachObject(wanted func(*KindInfo) bool, visit func(Object)) {
+	for block := range h.Blocks {
+		if wanted(h.kinds[block.Kind]) {
+			h.eachObjectIn(block, visit)
+		}
+	}
+}
+
+// EachYoungObject is EachObject for the young blocks.
+func (h *Heap) EachYoungObject(wanted func(*KindInfo) bool, visit func(Object)) {
+	if h.youngLost {
+		h.EachObject(wanted, visit)
+		return
+	}
+	for _, first := range h.young.Items {
+		if u := h.unit(first); u.flags&young != 0 && wanted(h.kinds[u.kind]) {
+			h.eachObjectIn(h.block(first), visit)
+		}
+	}
+}
+
+func (h *Heap) eachObjectIn(block Block, visit func(Object)) {
+	for start := block.Start; start.Plus(block.SlotSize) <= block.End; start = start.Plus(block.SlotSize) {
+		if *h.StateOf(start) != 0 {
+			visit(Object{start, block.SlotSize, block.Kind})
+		}
+	}
+}
+
+// AnyKind accepts every kind, for EachObject.
+func AnyKind(*KindInfo) bool { return true }
+
+// EachFreeSlot visits the slots of a kind and class that no thread has reserved.
+func (h *Heap) EachFreeSlot(kind Kind, class Class, visit func(sys.Addr) bool) {
+	pool, info := &h.kinds[kind].pools[class], &h.classes[class]
+	for i := range pool.spares.Items {
+		pool.spares.Items[i].Slots(visit)
+	}
+	for link := pool.partial.head; link != 0; link = h.unit(link.index()).next {
+		for i := range info.slots {
+			if slot := h.Base.Plus(link.index().offset() + sys.Size(i)*info.size); *h.StateOf(slot) == 0 && !visit(slot) {
+				return
+			}
+		}
+	}
+}
