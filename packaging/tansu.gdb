@@ -1,3 +1,3 @@
-# Tansu stops and restarts threads with these two signals.
-handle SIGPWR nostop noprint pass
-handle SIGXCPU nostop noprint pass
+# Tansu stops threads with glibc's own signal 33. A program that chooses
+# another by GC_set_suspend_signal needs a line like this one for it.
+handle SIG33 nostop noprint pass

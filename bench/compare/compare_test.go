@@ -41,15 +41,37 @@ func TestBoehmIsTimedAtItsBestAndWeighedAtItsDefaults(t *testing.T) {
 	settings.defaults.samples = []figures{{Seconds: 1, PeakMB: 40}, {Seconds: 5, PeakMB: 50}, {Seconds: 6, PeakMB: 70}}
 	settings.sized.samples = []figures{{Seconds: 9}, {Seconds: 2}, {Seconds: 3}}
 	settings.sizedOneMarker.samples = []figures{{Seconds: 4}, {Seconds: 4}, {Seconds: 4}}
-	if got, want := settings.figures(), (boehmFigures{figures{Seconds: 3}, "Boehm, 90 MB", 50}); got != want {
+	if got, want := settings.figures(cGroup), (boehmFigures{figures{Seconds: 3}, "Boehm, 90 MB", 50}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestPausesRunOnlyWhenAskedFor(t *testing.T) {
+	all := append([]workload{startupWorkload}, pauseWorkloads...)
+	if chosen, _ := choose(all, nil); len(chosen[pauseGroup]) != 0 || len(chosen[startupGroup]) != 1 {
+		t.Errorf("no names chose %v", chosen)
+	}
+	if chosen, _ := choose(all, []string{"pauses"}); len(chosen) != 1 || len(chosen[pauseGroup]) != 2 {
+		t.Errorf("pauses chose %v", chosen)
+	}
+}
+
+func TestStallsAreComparedWithBoehmsShortest(t *testing.T) {
+	settings := new(bench).boehmSettings(program{})
+	settings.defaults.samples = []figures{{Seconds: 9, StallMs: 500, PeakMB: 100}}
+	settings.sized.samples = []figures{{Seconds: 8, StallMs: 600}}
+	settings.sizedOneMarker.samples = []figures{{Seconds: 7, StallMs: 900}}
+	var out strings.Builder
+	report{out: &out, group: pauseGroup}.row(result{tansu: figures{Seconds: 3, StallMs: 10, PeakMB: 127}, boehm: settings.figures(pauseGroup)})
+	if row := out.String(); !strings.Contains(row, " 1/50.0 ") || !strings.Contains(row, "126 OVER") {
+		t.Errorf("got %s", row)
 	}
 }
 
 func TestSummary(t *testing.T) {
 	boehm := boehmFigures{Best: figures{Seconds: 8}, DefaultPeakMB: 100}
 	var out strings.Builder
-	p := report{&out, options{before: "old"}}
+	p := report{out: &out, options: options{before: "old"}}
 	p.failedRow("broken", errors.New("crashed\ndetails"))
 	p.summary([]result{
 		{name: "lean", tansu: figures{Seconds: 1, PeakMB: 125}, tansuBefore: figures{Seconds: 1}, boehm: boehm},

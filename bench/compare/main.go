@@ -40,7 +40,7 @@ func parseOptions(arguments []string) options {
 	flags.BoolVar(&o.quick, "quick", false, "reuse Boehm's figures from the last run (for tuning only)")
 	flags.Usage = func() {
 		fmt.Fprintln(flags.Output(), "usage: compare [OPTION...] [NAME...]\n"+
-			"A name is a workload, a pattern such as 'crystal*', or a group: c, clients, startup.")
+			"A name is a workload, a pattern such as 'crystal*', or a group: c, clients, startup, pauses.")
 		flags.PrintDefaults()
 	}
 	// Options may follow names.
@@ -99,7 +99,8 @@ func (b *bench) compareGroup(ctx context.Context, report report, g group, worklo
 		}
 		return err
 	}
-	report.tableHeader(g)
+	report.group = g
+	report.tableHeader()
 	var results []result
 	var failures []error
 	for _, w := range workloads {
@@ -115,6 +116,8 @@ func (b *bench) compareGroup(ctx context.Context, report report, g group, worklo
 		report.row(r)
 		results = append(results, r)
 	}
-	report.summary(results, len(failures))
+	if g != pauseGroup {
+		report.summary(results, len(failures))
+	}
 	return errors.Join(failures...)
 }

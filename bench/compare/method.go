@@ -25,6 +25,8 @@ type result struct {
 
 func (r result) speedUp() float64 { return r.boehm.Best.Seconds / r.tansu.Seconds }
 
+func (r result) stallRatio() float64 { return r.boehm.Best.StallMs / r.tansu.StallMs }
+
 // memoryLimitMB is the memory rule.
 func (r result) memoryLimitMB() float64 { return 1.1*r.boehm.DefaultPeakMB + 16 }
 
@@ -71,9 +73,17 @@ func (s *boehmSettings) sizeFor(tansuPeakMB float64) {
 	s.sizedOneMarker.settings = []string{heap, "GC_MARKERS=1"}
 }
 
-func (s *boehmSettings) figures() boehmFigures {
+// cost is what the group's table compares, and so what Boehm's best setting has least of.
+func (g group) cost(f figures) float64 {
+	if g == pauseGroup {
+		return f.StallMs
+	}
+	return f.Seconds
+}
+
+func (s *boehmSettings) figures(g group) boehmFigures {
 	best := slices.MinFunc(s.contenders(), func(a, b *contender) int {
-		return cmp.Compare(a.medians().Seconds, b.medians().Seconds)
+		return cmp.Compare(g.cost(a.medians()), g.cost(b.medians()))
 	})
 	return boehmFigures{best.medians(), best.name, s.defaults.medians().PeakMB}
 }
@@ -107,7 +117,7 @@ func (b *bench) measure(ctx context.Context, w workload) (result, error) {
 		}
 	}
 	if !reuse {
-		err = cache.store(boehm.figures(), p.output)
+		err = cache.store(boehm.figures(w.group), p.output)
 	}
 	return result{w.name, tansu.shared.medians(), tansu.static.medians(), tansu.before.medians(), cache.Boehm}, err
 }

@@ -14,6 +14,7 @@ import (
 type report struct {
 	out     io.Writer
 	options options
+	group   group // of the table being printed
 }
 
 type column struct {
@@ -51,6 +52,9 @@ func (p report) columns() []column {
 		{"Limit MB", 8, memoryRuleCell},
 		{"Stall ms", 13, func(r result) string { return pair(1, r.tansu.StallMs, r.boehm.Best.StallMs) }},
 		{"Boehm's best", -16, func(r result) string { return strings.TrimPrefix(r.boehm.BestSetting, "Boehm, ") }},
+	}
+	if p.group == pauseGroup {
+		columns = slices.Insert(columns, 1, column{"Stall ratio", 11, func(r result) string { return fmt.Sprintf("1/%.1f", r.stallRatio()) }})
 	}
 	for _, v := range p.rivals() {
 		columns = append(columns, column{v.title, 15, func(r result) string {
@@ -97,8 +101,8 @@ func (p report) line(cell func(column) string) {
 	p.printf("|\n")
 }
 
-func (p report) tableHeader(g group) {
-	p.printf("\n### %s\n\n", map[group]string{cGroup: "C workloads", clientGroup: "Real clients"}[g])
+func (p report) tableHeader() {
+	p.printf("\n### %s\n\n", map[group]string{cGroup: "C workloads", clientGroup: "Real clients", pauseGroup: "Pauses"}[p.group])
 	p.line(func(c column) string { return c.title })
 	p.line(func(c column) string {
 		if c.width < 0 {

@@ -11,26 +11,34 @@ import (
 	"strings"
 )
 
-// A group of workloads has a table and a geometric mean of its own.
+// A group of workloads has a table of its own.
 type group string
 
 const (
 	cGroup       group = "c"
 	clientGroup  group = "clients"
 	startupGroup group = "startup"
+	pauseGroup   group = "pauses" // runs only when asked for
 )
 
-var groups = []group{cGroup, clientGroup, startupGroup}
+var groups = []group{cGroup, clientGroup, startupGroup, pauseGroup}
 
 const clientRunner = "bench/clients/run"
 
 type workload struct {
-	name   string
-	group  group
-	source string // of a C program
+	name      string
+	group     group
+	source    string // of a C program
+	arguments []string
 }
 
-var startupWorkload = workload{"startup", startupGroup, "bench/startup.c"}
+var startupWorkload = workload{name: "startup", group: startupGroup, source: "bench/startup.c"}
+
+// Each keeps 1 GB alive, and allocates about three times that while it times its steps.
+var pauseWorkloads = []workload{
+	{"server-1024", pauseGroup, "bench/workloads/server.c", []string{"1024", "100000"}},
+	{"index-1024", pauseGroup, "bench/pauses/index.c", []string{"1024", "200000"}},
+}
 
 func listWorkloads(ctx context.Context) ([]workload, error) {
 	sources, _ := filepath.Glob("bench/workloads/*.c") // fails only on a bad pattern
@@ -39,7 +47,7 @@ func listWorkloads(ctx context.Context) ([]workload, error) {
 	}
 	var all []workload
 	for _, source := range sources {
-		all = append(all, workload{strings.TrimSuffix(filepath.Base(source), ".c"), cGroup, source})
+		all = append(all, workload{name: strings.TrimSuffix(filepath.Base(source), ".c"), group: cGroup, source: source})
 	}
 	clients, err := runTool(ctx, clientRunner, "--list")
 	if err != nil {
@@ -48,7 +56,7 @@ func listWorkloads(ctx context.Context) ([]workload, error) {
 	for name := range strings.FieldsSeq(clients) {
 		all = append(all, workload{name: name, group: clientGroup})
 	}
-	return append(all, startupWorkload), nil
+	return append(append(all, startupWorkload), pauseWorkloads...), nil
 }
 
 func (w workload) matches(pattern string) bool {
@@ -57,19 +65,19 @@ func (w workload) matches(pattern string) bool {
 	return matched || pattern == string(w.group)
 }
 
-// choose returns the workloads that match any pattern, or all when there is none.
+// choose returns the workloads that match any pattern, or all but the pauses when there is none.
 func choose(all []workload, patterns []string) (map[group][]workload, error) {
 	var names []string
 	chosen := map[group][]workload{}
 	for _, w := range all {
 		names = append(names, w.name)
-		if len(patterns) == 0 || slices.ContainsFunc(patterns, w.matches) {
+		if len(patterns) == 0 && w.group != pauseGroup || slices.ContainsFunc(patterns, w.matches) {
 			chosen[w.group] = append(chosen[w.group], w)
 		}
 	}
 	for _, pattern := range patterns {
 		if !slices.ContainsFunc(all, func(w workload) bool { return w.matches(pattern) }) {
-			return nil, fmt.Errorf("no workload is named %q; choose from c, clients, %s", pattern, strings.Join(names, ", "))
+			return nil, fmt.Errorf("no workload is named %q; choose from c, clients, pauses, %s", pattern, strings.Join(names, ", "))
 		}
 	}
 	return chosen, nil
@@ -91,10 +99,10 @@ func (b *bench) prepare(ctx context.Context, w workload) (program, error) {
 		return program{command: []string{clientRunner, w.name}, output: string(expected)}, err
 	}
 	executable := filepath.Join(scratchDir, w.name)
-	p := program{command: []string{executable}}
+	p := program{command: append([]string{executable}, w.arguments...)}
 	err := compile(ctx, w.source, executable, filepath.Join(b.boehmDir, libraryName))
 	if err == nil && b.static {
-		p.staticCommand = []string{executable + "-static"}
+		p.staticCommand = append([]string{executable + "-static"}, w.arguments...)
 		err = compile(ctx, w.source, p.staticCommand[0], filepath.Join(b.tansuDir, "libgc.a"))
 	}
 	return p, err

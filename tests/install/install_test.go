@@ -59,10 +59,10 @@ func TestCMakeFindsTansuAsBDWgc(t *testing.T) {
 	s.prints(`app/bin/graph`, graph)
 }
 
-func TestGdbPassesTheCollectorsSignals(t *testing.T) {
+func TestGdbPassesTheCollectorsSignal(t *testing.T) {
 	s := newSession(t, "gdb")
 	s.prints(`gdb -nx -batch -x "$PREFIX/share/tansu/tansu.gdb" -ex 'info signals' |
-		awk '/^SIG(PWR|XCPU) / { print $1, $2, $3, $4 }' | sort -u`, "SIGPWR No No Yes\nSIGXCPU No No Yes")
+		awk '/^SIG33 / { print $1, $2, $3, $4 }' | sort -u`, "SIG33 No No Yes")
 }
 
 // Each example is built by the command in its first comment.
@@ -77,8 +77,13 @@ func TestExamples(t *testing.T) {
 			s := newSession(t, "pkg-config")
 			s.must(`cp "$TOP"/examples/* .; eval "$(grep -om1 'c[c+]* ` + name + ` .*)' ` + name + `) -O2 -Wall -Wextra -Werror"`)
 			want := s.must(`name=` + name + `; cat "${name%.*}.out"`)
-			s.prints(`./a.out`, want)
-			s.prints(`TANSU_VERIFY=1 ./a.out`, want)
+			run := "./a.out"
+			if name == "frames.c" {
+				// It runs small, and only its first line does not depend on timing.
+				run += ` 16 30 | sed -E '2,$s/ [0-9.]+( |,|$)/ N\1/g'`
+			}
+			s.prints(run, want)
+			s.prints("TANSU_VERIFY=1 "+run, want)
 		})
 	}
 }
