@@ -1,6 +1,7 @@
 package torture_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"os"
@@ -19,6 +20,7 @@ type bug struct {
 	name     string
 	file     string // from the top of the repository
 	old, new string // old must occur exactly once
+	cycles   string // the kind of collections that meets the bug, as for -cycles; empty if any does
 }
 
 var bugs = []bug{
@@ -95,7 +97,7 @@ func TestPlantedBugsAreCaught(t *testing.T) {
 				t.Skip("needs -plant")
 			}
 			leg := chosenLeg(t, buildLibrary(t, b.file, source))
-			failed := compiled.link(t, leg).run(t, *duration)
+			failed := compiled.link(t, leg, cmp.Or(b.cycles, *cycles)).run(t, *duration)
 			if failed == nil {
 				t.Fatalf("not caught in %v", *duration)
 			}

@@ -1,6 +1,7 @@
 // Package torture_test runs the program in testdata, a round to a process, each from its own seed.
 //
 //	go test ./tests/torture -v -timeout 0 -duration 30m   # a long run
+//	go test ./tests/torture -v -run Torture -cycles minor
 //	go test ./tests/torture -v -run Torture -seed 1234 -replay
 //	go test ./tests/torture -v -timeout 0 -run Planted -plant
 package torture_test
@@ -25,6 +26,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the first round's seed; 0 picks one at random")
 	replay    = flag.Bool("replay", false, "use the same seed for every round")
 	features  = flag.String("features", "", "features to force on or off, such as `+ballast,-forks`")
+	cycles    = flag.String("cycles", "", "the `kind` of collections to force: full, minor, concurrent or none; by default the seed picks")
 	mode      = flag.String("mode", ctest.Verify.Name, "default, verify, stress or boehm")
 	libDir    = flag.String("lib", os.Getenv("TANSU_TORTURE_LIB"), "a `folder` with the libgc.so.1 to use instead of the built one")
 )
@@ -32,7 +34,7 @@ var (
 // Boehm has no such roots or calls, or crashes when it meets them.
 var featuresBoehmLacks = []string{
 	"unknown-threads", "thread-locals", "keys", "signal-stacks",
-	"undeclared-fibers", "registered-fibers", "root-range-fibers", "unloading",
+	"undeclared-fibers", "registered-fibers", "root-range-fibers", "unloading", "steps",
 }
 
 // The torture program, compiled but not yet linked with a collector.
@@ -68,14 +70,18 @@ type campaign struct {
 	overrides       []string
 }
 
-func (o objects) link(t *testing.T, leg ctest.Leg) campaign {
+func (o objects) link(t *testing.T, leg ctest.Leg, forcedCycles string) campaign {
 	t.Helper()
 	program := o.main.Link(t, leg.Collector, o.others...)
 	c := campaign{leg: leg, program: program.Path, plugin: o.plugin.Link(t, leg.Collector, "-shared").Path}
 	if leg.Collector == ctest.Boehm {
+		forcedCycles = "none"
 		for _, feature := range featuresBoehmLacks {
 			c.overrides = append(c.overrides, "-"+feature)
 		}
+	}
+	if forcedCycles != "" {
+		c.overrides = append(c.overrides, "cycles="+forcedCycles)
 	}
 	c.overrides = append(c.overrides, strings.FieldsFunc(*features, func(r rune) bool { return r == ',' || r == ' ' })...)
 	return c
@@ -133,15 +139,15 @@ func chosenLeg(t *testing.T, folder string) ctest.Leg {
 }
 
 func TestTorture(t *testing.T) {
-	if failed := compile(t).link(t, chosenLeg(t, *libDir)).run(t, *duration); failed != nil {
-		t.Fatalf("%v\nto replay: go test ./tests/torture -run TestTorture -replay -seed %d -mode %s -features %q",
-			failed, failed.seed, *mode, *features)
+	if failed := compile(t).link(t, chosenLeg(t, *libDir), *cycles).run(t, *duration); failed != nil {
+		t.Fatalf("%v\nto replay: go test ./tests/torture -run TestTorture -replay -seed %d -mode %s -cycles %q -features %q",
+			failed, failed.seed, *mode, *cycles, *features)
 	}
 }
 
 // Boehm checks the program: it must pass with what Boehm has, and notice what Boehm loses.
 func TestProgramOnBoehm(t *testing.T) {
-	onBoehm := compile(t).link(t, ctest.Reference)
+	onBoehm := compile(t).link(t, ctest.Reference, "")
 	run := func(t *testing.T, overrides ...string) ctest.Result {
 		arguments := slices.Concat([]string{onBoehm.program, "1", onBoehm.plugin}, onBoehm.overrides, overrides)
 		return onBoehm.leg.Run(t, ctest.Command{Args: arguments})

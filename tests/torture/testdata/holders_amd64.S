@@ -65,7 +65,8 @@ holders:
         begin_holder "\register of the collecting thread", NOTHING
         mov     %rax, %\register
         xor     %eax, %eax
-        call    GC_gcollect@PLT
+        xor     %edi, %edi
+        call    collect@PLT
         mov     %\register, %rax
         end_holder
 .endr

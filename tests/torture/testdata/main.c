@@ -7,15 +7,36 @@
 
 #include <stdio.h>
 
-enum { GARBAGE_COUNT = 256 };
+enum { GARBAGE_COUNT = 256, AUTOMATIC_TRIES = 8 };
 
 static void *garbage_links[GARBAGE_COUNT];
 
 static NOINLINE void make_linked_garbage(void) {
   for (size_t i = 0; i < GARBAGE_COUNT; i++) {
+    GC_unregister_disappearing_link(&garbage_links[i]);
     garbage_links[i] = &garbage_links;
     REQUIRE(GC_general_register_disappearing_link(&garbage_links[i], allocate_cleared(40)) == GC_SUCCESS);
   }
+}
+
+static size_t count_freed_garbage(void) {
+  size_t freed = 0;
+  for (size_t i = 0; i < GARBAGE_COUNT; i++)
+    freed += garbage_links[i] == NULL;
+  return freed;
+}
+
+/* Garbage may be old, or made during the concurrent cycle that ends next: hence several tries. */
+static void check_that_automatic_collections_free(void) {
+  for (int i = 0; i < AUTOMATIC_TRIES; i++) {
+    make_linked_garbage();
+    wipe_dead_stack();
+    provoke_collection(NULL);
+    provoke_collection(NULL);
+    if (count_freed_garbage() >= GARBAGE_COUNT / 2)
+      return;
+  }
+  fail("automatic collections freed only %zu of %d dead objects", count_freed_garbage(), GARBAGE_COUNT);
 }
 
 /* A collector that had given up freeing would pass every other check. */
@@ -23,15 +44,14 @@ static void check_that_garbage_is_freed(void) {
   make_linked_garbage();
   wipe_dead_stack();
   GC_gcollect();
-  size_t freed = 0;
-  for (size_t i = 0; i < GARBAGE_COUNT; i++)
-    freed += garbage_links[i] == NULL;
+  size_t freed = count_freed_garbage();
   if (freed < GARBAGE_COUNT / 2)
     fail("a collection freed only %zu of %d dead objects", freed, GARBAGE_COUNT);
 }
 
 int main(int argc, char **argv) {
   make_plan(argc, argv);
+  prepare_cycles();
   GC_set_all_interior_pointers(plan.has[INTERIOR_POINTERS]);
   GC_set_java_finalization(1);
   GC_set_warn_proc(GC_ignore_warn_proc);
@@ -40,11 +60,16 @@ int main(int argc, char **argv) {
   prepare_keys();
   prepare_signals();
   prepare_workers();
+  build_shelves();
   build_ballast();
 
   run_lanes();
 
+  check_kinds_of_cycles();
+  if (plan.cycles != UNFORCED)
+    check_that_automatic_collections_free();
   check_that_garbage_is_freed();
+  check_shelves();
   check_ballast();
   check_resurrected_node();
   printf("%lu collections\npassed\n", (unsigned long)GC_get_gc_no());

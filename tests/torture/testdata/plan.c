@@ -36,7 +36,12 @@ static const struct {
     [LIBRARIES] = {"libraries", 40},
     [UNLOADING] = {"unloading", 80},
     [BALLAST] = {"ballast", 12},
+    [STEPS] = {"steps", 40},
+    [ONE_MARKER] = {"one-marker", 30},
+    [NO_TRACKING] = {"no-tracking", 8},
 };
+
+const char *const cycles_names[CYCLES_COUNT] = {"none", "full", "minor", "concurrent"};
 
 void fail(const char *format, ...) {
   char message[512];
@@ -50,7 +55,7 @@ void fail(const char *format, ...) {
 
 __attribute__((noreturn)) static void usage(const char *problem, const char *argument) {
   fprintf(stderr, "torture: %s%s\n", problem, argument);
-  fputs("usage: torture SEED LIBRARY [+FEATURE | -FEATURE]...\nfeatures:", stderr);
+  fputs("usage: torture SEED LIBRARY [cycles=none|full|minor|concurrent | +FEATURE | -FEATURE]...\nfeatures:", stderr);
   for (int feature = 0; feature < FEATURE_COUNT; feature++)
     fprintf(stderr, " %s", features[feature].name);
   fputc('\n', stderr);
@@ -69,8 +74,29 @@ static void override_feature(const char *argument) {
   usage("no such feature: ", argument + 1);
 }
 
+/* Whoever asks for a kind wants it to run, so tracking stays on. */
+static void override_cycles(const char *name) {
+  for (int cycles = 0; cycles < CYCLES_COUNT; cycles++) {
+    if (strcmp(name, cycles_names[cycles]) == 0) {
+      plan.cycles = cycles;
+      plan.has[NO_TRACKING] = false;
+      return;
+    }
+  }
+  usage("no such kind of cycles: ", name);
+}
+
+static void override(const char *argument) {
+  static const char prefix[] = "cycles=";
+  if (strncmp(argument, prefix, strlen(prefix)) == 0)
+    override_cycles(argument + strlen(prefix));
+  else
+    override_feature(argument);
+}
+
 static void print_plan(void) {
-  printf("seed %lu: %u lanes, %u shifts, %u steps;", plan.seed, plan.lanes, plan.shifts, plan.steps);
+  printf("seed %lu: %u lanes, %u shifts, %u steps, cycles=%s;", plan.seed, plan.lanes, plan.shifts, plan.steps,
+         cycles_names[plan.cycles]);
   for (int feature = 0; feature < FEATURE_COUNT; feature++) {
     if (plan.has[feature])
       printf(" %s", features[feature].name);
@@ -92,8 +118,10 @@ void make_plan(int argc, char **argv) {
   struct random random = {mix(plan.seed)};
   for (int feature = 0; feature < FEATURE_COUNT; feature++)
     plan.has[feature] = below(&random, 100) < features[feature].percent_of_rounds;
+  static const enum cycles mixture[] = {UNFORCED, UNFORCED, FULL, MINOR, MINOR, CONCURRENT, CONCURRENT};
+  plan.cycles = mixture[below(&random, COUNT_OF(mixture))];
   for (int i = 3; i < argc; i++)
-    override_feature(argv[i]);
+    override(argv[i]);
 
   unsigned lanes = 1 + below(&random, MAX_LANES);
   plan.lanes = plan.has[THREADS] ? lanes : 1;

@@ -8,7 +8,7 @@
 enum { POLL_MICROSECONDS = 100 };
 
 /* A thread takes a ticket once its pointer is in place. The ticket is served when a
- * collection that began later has ended. holders_amd64.S takes tickets too. */
+ * collection has ended since. holders_amd64.S takes tickets too. */
 _Atomic uint64_t tickets_taken, tickets_served;
 
 static atomic_bool lanes_ended;
@@ -20,7 +20,7 @@ static void *serve_tickets(void *unused) {
       usleep(POLL_MICROSECONDS);
       continue;
     }
-    GC_gcollect();
+    collect(NULL);
     tickets_served = taken;
   }
   return unused;
@@ -37,7 +37,7 @@ void await_collection(struct worker *worker) {
   if (plan.has[THREADS] && !one_in(&worker->random, 3))
     wait_for_other_thread_to_collect();
   else
-    GC_gcollect();
+    collect(worker);
   mutate_a_while(worker);
 }
 

@@ -40,12 +40,21 @@ enum feature {
   LIBRARIES,
   UNLOADING,
   BALLAST,
+  STEPS,
+  ONE_MARKER,
+  NO_TRACKING,
   FEATURE_COUNT
 };
+
+/* The kind forced on automatic collections. */
+enum cycles { UNFORCED, FULL, MINOR, CONCURRENT, CYCLES_COUNT };
+
+extern const char *const cycles_names[CYCLES_COUNT];
 
 struct plan {
   uint64_t seed;
   bool has[FEATURE_COUNT];
+  enum cycles cycles;
   unsigned lanes;       /* workers that run at once; lane 0 is the main thread */
   unsigned shifts;      /* workers that follow one another in a lane */
   unsigned steps;       /* of one worker */
@@ -175,6 +184,20 @@ void prepare_workers(void);
 void work(unsigned lane, uint64_t seed);
 void mutate_a_while(struct worker *worker);
 
+/* cycles.c. Collecting returns once a collection has ended, and takes a worker or NULL. */
+
+void prepare_cycles(void);
+void collect(struct worker *worker);
+void provoke_collection(struct worker *worker);
+void check_kinds_of_cycles(void);
+
+/* shelves.c: old objects that hold young ones. */
+
+void build_shelves(void);
+void shelve_new_parcel(struct worker *worker);
+void move_shelved_parcel(struct worker *worker);
+void check_shelves(void);
+
 /* threads.c */
 
 void run_lanes(void);
@@ -186,6 +209,7 @@ void hold_in_register(struct worker *worker);
 void hold_in_thread_local(struct worker *worker);
 void hold_in_key(struct worker *worker);
 void hold_in_root_range(struct worker *worker);
+void hold_on_shelves(struct worker *worker);
 void hold_while_blocking(struct worker *worker);
 void hold_in_library(struct worker *worker);
 void hold_in_signal_handler(struct worker *worker);

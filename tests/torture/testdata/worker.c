@@ -31,15 +31,27 @@ static void swap_graph(struct worker *worker) {
   take_graph(worker);
 }
 
+static void take_step(struct worker *worker) {
+  size_t choice = below(&worker->random, 256);
+  if (choice == 0)
+    shelve_new_parcel(worker);
+  else if (choice == 1)
+    move_shelved_parcel(worker);
+  else
+    mutate(worker->graph, &worker->random);
+}
+
 void mutate_a_while(struct worker *worker) {
   for (size_t left = below(&worker->random, 300); left > 0; left--)
-    mutate(worker->graph, &worker->random);
+    take_step(worker);
 }
 
 static void *mutate_and_collect(void *argument) {
   struct worker *worker = argument;
   mutate_a_while(worker);
-  GC_gcollect();
+  collect(worker);
+  mutate_a_while(worker);
+  collect(worker); /* the first may only have restored tracking */
   mutate_a_while(worker);
   audit(worker->graph);
   return NULL;
@@ -80,6 +92,7 @@ static const struct event {
 } events[] = {
     {swap_graph, ALWAYS, 1},
     {hold_in_root_range, ALWAYS, 1},
+    {hold_on_shelves, ALWAYS, 3},
     {hold_while_blocking, THREADS, 1},
     {hold_in_register, REGISTERS, 12},
     {hold_in_thread_local, THREAD_LOCALS, 2},
@@ -119,7 +132,7 @@ void work(unsigned lane, uint64_t seed) {
       worker.random.state = random_bits(&schedule);
       choose_event(&schedule)->run(&worker);
     } else {
-      mutate(worker.graph, &worker.random);
+      take_step(&worker);
     }
   }
   end_fibers(&worker);
