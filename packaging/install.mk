@@ -7,7 +7,9 @@ PREFIX ?= /usr/local
 INTERFACE_VERSION := $(shell awk '/^.define GC_TMP_VERSION_/ { printf "%s%s", dot, $$3; dot = "." }' include/gc/gc_version.h)
 
 PUBLIC_HEADERS := $(wildcard include/*.h include/gc/*.h include/gc/parts/*.h)
-COMMAND_SOURCES := $(shell find cmd -type f ! -name '*_test.go' ! -path '*/testdata/*') go.mod go.sum Makefile
+COMMAND_SOURCES := $(shell find cmd internal/dirty internal/sys -type f ! -name '*_test.go' ! -path '*/testdata/*') go.mod go.sum Makefile
+
+MANUAL_PAGES := $(patsubst %,share/man/man1/%.1,tansu tansu-run tansu-doctor)
 
 # What `make install` copies, as paths under $(BUILD) and under $(PREFIX) alike.
 LIBGC_FILES := lib/tansu/libgc.so.1 lib/tansu/libgc.so lib/tansu/libgc.a
@@ -24,8 +26,7 @@ PACKAGING_FILES := \
 	share/tansu/tansu.gdb \
 	share/doc/tansu/LICENSE \
 	share/doc/tansu/CHANGELOG.md \
-	share/man/man1/tansu.1 \
-	share/man/man1/tansu-run.1 \
+	$(MANUAL_PAGES) \
 	share/bash-completion/completions/tansu \
 	share/zsh/site-functions/_tansu \
 	share/fish/vendor_completions.d/tansu.fish
@@ -58,7 +59,7 @@ $(BUILD)/bin/tansu: $(COMMAND_SOURCES)
 	CGO_ENABLED=1 go build -buildvcs=false -trimpath -ldflags='-s -X main.version=$(VERSION)' -o $@ ./cmd/tansu
 	@touch $@
 
-$(BUILD)/share/man/man1/tansu.1 $(BUILD)/share/man/man1/tansu-run.1 &: $(BUILD)/bin/tansu
+$(addprefix $(BUILD)/,$(MANUAL_PAGES)) &: $(BUILD)/bin/tansu
 	@mkdir -p $(@D)
 	CGO_ENABLED=1 go run -buildvcs=false -trimpath ./cmd/manpages $(VERSION) $(@D)
 

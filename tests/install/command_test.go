@@ -152,3 +152,11 @@ func TestHelpManualAndCompletionKnowTheFlags(t *testing.T) {
 	s.prints(`tansu --help | grep -c '^  run '`, "1")
 	s.prints(`source "$PREFIX/share/bash-completion/completions/tansu"; complete -p tansu | grep -c __start_tansu`, "1")
 }
+
+func TestDoctor(t *testing.T) {
+	s := newSession(t)
+	s.prints(`tansu doctor | grep -o '^[A-Z][a-z ]*:'`, "Write tracking:\nHuge pages:\nCores:\nMemory:")
+	s.prints(`tansu doctor | grep -cE '^Write tracking: (yes|no)'`, "1")
+	s.prints(`ulimit -v 8388608; tansu doctor | grep -c 'address space limited to 8.0 GB'`, "1")
+	s.prints(`grep -c '^tansu-doctor' "$PREFIX/share/man/man1/tansu-doctor.1"`, "1")
+}

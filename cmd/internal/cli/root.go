@@ -32,7 +32,7 @@ To build a program against Tansu:
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("tansu {{.Version}}\n")
-	root.AddCommand(newRun())
+	root.AddCommand(newRun(), newDoctor(), newProbe())
 	return root
 }
 
