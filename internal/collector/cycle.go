@@ -23,10 +23,10 @@ type cycle struct {
 	minorsFollow bool
 	stops        int
 	report       Report
-	// faults counts the writes to protected pages that have come to light.
-	faults int
 	// room, allocated and passing are for the pacer.
 	room, allocated, passing sys.Size
+	// marking is how long the cycle has marked beside the program, leaving out spells in which the program did not call.
+	marking, lastCalled sys.Nanos
 
 	cleaning
 	assisting
@@ -279,24 +279,22 @@ func (c *Collector) end() {
 	if cy.kind == pacer.Minor {
 		c.minorTime += report.Total
 		worthwhile := c.pacer.RecordMinor(pacer.MinorCycle{
-			Allocated: cy.allocated, Reclaimed: report.Reclaimed, Collecting: report.Total, Faults: cy.faults,
+			Allocated: cy.allocated, Reclaimed: report.Reclaimed, Collecting: report.Total, Faults: c.faults,
 		}, cy.room, c.pacing())
 		cy.minorsFollow = cy.minorsFollow && (worthwhile || c.Options.Forced == ForceMinor)
 	} else {
 		report.Reclaimed = (c.pacer.Live() + cy.allocated).Less(report.Survivors.Total())
-		cost := report.Total + sys.Nanos(cy.faults)*pacer.FaultCost
+		cost := report.Total + sys.Nanos(c.faults)*pacer.FaultCost
 		c.pacer.Record(pacer.Cycle{
-			Kind: cy.kind, Room: cy.room, Allocated: cy.allocated, Running: now - c.lastEnded - cost - c.minorTime, Collecting: cost,
+			Kind: cy.kind, Room: cy.room, Allocated: cy.allocated, AllocatedMeanwhile: cy.spent, Marking: cy.marking,
+			Running: now - c.lastEnded - cost - c.minorTime, Collecting: cost,
 			Scanned: report.Survivors.Scanned, PointerFree: report.Survivors.PointerFree, Passing: cy.passing, Roots: report.Roots,
 		})
 		c.lastEnded, c.minorTime, c.settledBlocks = now, 0, c.Heap.InBlocks()
 	}
 	stats.ReclaimedBefore += stats.Reclaimed
-	stats.Reclaimed, report.Faults, report.Stops = report.Reclaimed, cy.faults, cy.stops
-	if c.remembering = cy.minorsFollow; !c.remembering {
-		c.releaseAll()
-	}
-	c.retryAt = 0
+	stats.Reclaimed, report.Faults, report.Stops = report.Reclaimed, c.faults, cy.stops
+	c.remembering, c.retryAt, c.faults = cy.minorsFollow, 0, 0
 
 	c.announce(eventReclaimEnd)
 	if object := c.Finalizers.InCycle; object != 0 {

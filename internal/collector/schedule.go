@@ -178,7 +178,6 @@ func (c *Collector) beginIfDue(caller Caller, quarters sys.Size) bool {
 	}
 	if c.NoticeFork(caller.Thread); !c.mayTrack() || !c.Heap.KnowsYoung() || !c.checkTracker() {
 		c.remembering = false
-		c.releaseAll()
 		return false
 	}
 	c.begin(pacer.Minor, true)
@@ -188,7 +187,11 @@ func (c *Collector) beginIfDue(caller Caller, quarters sys.Size) bool {
 // keepPace does an allocating thread's share of the collecting.
 func (c *Collector) keepPace(caller Caller, size sys.Size) {
 	cy := &c.cycle
-	if c.phase != idle || cy.stage == noCycle && !c.beginIfDue(caller, 4) {
+	if c.phase != idle {
+		return
+	}
+	if cy.stage == noCycle && !c.beginIfDue(caller, 4) {
+		c.releaseSome()
 		return
 	}
 	if cy.stage == sweeping {
@@ -198,6 +201,8 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 	// The program pays in time for what it allocates, and more the less runway is left.
 	pressure, runway := c.pressure(), c.pacer.Runway(cy.room)
 	if cy.stops > 0 {
+		now := sys.Now()
+		cy.marking, cy.lastCalled = cy.marking+min(now-cy.lastCalled, longestSlice), now
 		cy.spent += pressure.Less(cy.counted)
 		cy.debt += pacer.Debt(c.pacer.ConcurrentWork(), pressure.Less(cy.counted), cy.spent, runway, c.Options.Markers > 1)
 	}

@@ -15,12 +15,15 @@ type tracking struct {
 	tracker dirty.Tracker
 	// remembering says that inv.written holds between cycles, so that a minor one can begin.
 	remembering bool
-	// protecting says that some pages may be protected.
+	// protecting says that some pages may be protected, from releasedTo up.
 	protecting bool
+	releasedTo sys.Size
 	// wary makes the next major cycle a full one, after another kind failed.
 	wary bool
 	// typedReleased is set once explicitly typed objects are treated as volatile.
 	typedReleased bool
+	// faults counts the writes to protected pages that have come to light since the latest cycle.
+	faults int
 	// written is the tracker's latest list, and taken that of the latest Protect.
 	written, taken sys.Vec[sys.Range]
 }
@@ -37,8 +40,7 @@ type cleaning struct {
 // UseTracker changes the way in which writes are tracked. It may be nil.
 func (c *Collector) UseTracker(tracker dirty.Tracker) {
 	c.Settle()
-	c.releaseAll()
-	c.tracker, c.remembering = tracker, false
+	c.tracker, c.remembering, c.protecting = tracker, false, false
 }
 
 // StartTracker reports whether writes can be tracked now.
@@ -55,18 +57,29 @@ func (c *Collector) checkTracker() bool {
 	return false
 }
 
-// releaseAll spares the program the faults, while nobody needs to know of its writes.
-func (c *Collector) releaseAll() {
-	if c.protecting && c.checkTracker() {
-		c.tracker.Release(c.Heap.Used())
+// releaseSome spares the program the faults, while nobody needs to know of its writes. All at once would be a long pause.
+func (c *Collector) releaseSome() {
+	const sliceSize = 8 * sys.MiB
+	if !c.protecting || c.remembering || !c.checkTracker() {
+		return
 	}
-	c.protecting = false
+	used := c.Heap.Used()
+	slice := used.Start.Plus(c.releasedTo).Span(min(sliceSize, used.Size()-c.releasedTo))
+	c.tracker.Release(slice)
+	c.releasedTo += slice.Size()
+	c.protecting = slice.End < used.End
 }
 
-// noteNewBlock is told of each block that is given out, which may lie on pages that were protected for another.
-func (c *Collector) noteNewBlock(block sys.Range, kind heap.Kind) {
-	if c.protecting && !block.Empty() && c.Tracer.IsVolatile(kind) && c.checkTracker() {
-		c.tracker.Release(block)
+// noteNewBlock is told of each block that is given out. One request costs less than its pages'
+// faults would; and a volatile block must not stay on pages that were protected for another.
+func (c *Collector) noteNewBlock(r sys.Range, kind heap.Kind) {
+	if !c.protecting || r.Empty() {
+		return
+	}
+	if block := c.Heap.BlockAt(r.Start); (block.IsGuarded() || c.Tracer.IsVolatile(kind)) && c.checkTracker() {
+		c.tracker.Release(r)
+		block.SetGuarded(false)
+		c.faults++
 	}
 }
 
@@ -98,7 +111,7 @@ func (c *Collector) rescan(written []sys.Range) (size sys.Size) {
 				return
 			}
 			if block.IsGuarded() && !byObject {
-				c.cycle.faults += int(part.Size() / heap.UnitSize)
+				c.faults += int(part.Size() / heap.UnitSize)
 			}
 			if !c.Heap.Kind(block.Kind).HasPointers() || !c.Heap.HasMarks(&block) || block.Start == lastWhole {
 				return
@@ -155,7 +168,7 @@ func (c *Collector) protect(wanted func(heap.Block) bool) bool {
 		})
 	}
 	endRun()
-	c.protecting = true
+	c.protecting, c.releasedTo = true, 0
 	return ok && (c.taken.Len() == 0 || c.tracker.Confirm())
 }
 

@@ -11,6 +11,9 @@ type Block struct {
 	record   *unit
 }
 
+// BlockAt returns the block that starts at a.
+func (h *Heap) BlockAt(a sys.Addr) Block { return h.block(h.unitOf(a)) }
+
 // IsLarge reports whether the block is one object.
 func (b *Block) IsLarge() bool { return b.record.class == largeClass }
 

@@ -33,6 +33,9 @@ type Cycle struct {
 	Room sys.Size
 	// Allocated and Running are since the one before. Allocated leaves out what minor collections reclaimed.
 	Allocated sys.Size
+	// AllocatedMeanwhile is the part of Allocated that came while it marked, and Marking how long that was.
+	AllocatedMeanwhile sys.Size
+	Marking            sys.Nanos
 	// Collecting is what it cost the program's threads.
 	Running, Collecting sys.Nanos
 	// Scanned and PointerFree divide the survivors.
@@ -74,12 +77,10 @@ type Pacer struct {
 // Record takes in a finished cycle.
 func (p *Pacer) Record(cycle Cycle) {
 	p.learn(&cycle)
-	if cycle.Kind == Concurrent && p.growing == 0 {
-		// It also kept what died while it ran, so a rise is not believed until it is seen again.
-		cycle.Passing += cycle.live().Less(p.Live()) / 4 * 3
-	}
+	// A concurrent collection also keeps some of what died while it ran.
+	cycle.Passing += cycle.AllocatedMeanwhile / 3
 	wanted := scale(cycle.Allocated, uint64(max(cycle.Collecting, p.pause))*runToCollect, uint64(max(cycle.Running, 1)))
-	if p.growing++; cycle.live().Less(p.last.live()) < cycle.Allocated/4*3 {
+	if p.growing++; (cycle.Scanned + cycle.PointerFree).Less(p.Live()) < cycle.Allocated/4*3 {
 		p.growing = 0
 	}
 	// Memory is judged at its peak, so a passing peak of live data must not be multiplied.

@@ -21,7 +21,7 @@ const (
 	// DefaultPauseLimit is the length from which a stop is avoided, whatever that costs.
 	DefaultPauseLimit = 50 * sys.Millisecond
 	// FaultCost is what a write to a protected page costs, with protecting it again.
-	FaultCost = sys.Nanos(1200)
+	FaultCost = sys.Nanos(800)
 
 	// Below these a full collection leaves too little to gain.
 	leastWorthAvoiding   = sys.Millisecond
@@ -52,6 +52,8 @@ type choices struct {
 	// pause is the length of the latest full collection, and pauseWork what it scanned.
 	pause     sys.Nanos
 	pauseWork sys.Size
+	// concurrentWork is how long the latest major collection marked, if it was concurrent.
+	concurrentWork sys.Nanos
 	// pace is the program's own time for each MiB that it allocates.
 	pace               sys.Nanos
 	minors, concurrent trial
@@ -61,8 +63,8 @@ type choices struct {
 	minorsPay bool
 	// faultShare is the time that the latest minor collection's faults took, as a percentage of the program's.
 	faultShare sys.Nanos
-	// minorAllocated is what the minor collections since the latest major one have seen allocated.
-	minorAllocated sys.Size
+	// minorReclaimed and promoted divide what the minor collections since the latest major one have seen allocated.
+	minorReclaimed, promoted sys.Size
 }
 
 func perMiB(time sys.Nanos, size sys.Size) sys.Nanos {
@@ -77,7 +79,7 @@ func forSize(perMiB sys.Nanos, size sys.Size) sys.Nanos {
 func (p *Pacer) FullPause() sys.Nanos {
 	work := p.last.Scanned + p.last.Roots
 	if p.growing > 0 {
-		work += work / 2
+		work += max(work/2, p.promoted)
 	}
 	if p.pauseWork < sys.MiB {
 		return max(p.pause, forSize(usualMarkingCost, work))
@@ -87,10 +89,10 @@ func (p *Pacer) FullPause() sys.Nanos {
 
 func (p *Pacer) learn(cycle *Cycle) {
 	p.minors.wait, p.concurrent.wait = max(p.minors.wait-1, 0), max(p.concurrent.wait-1, 0)
-	if allocated := p.minorAllocated + cycle.Allocated; allocated >= sys.MiB {
+	if allocated := p.minorReclaimed + cycle.Allocated; allocated >= sys.MiB {
 		p.pace = perMiB(cycle.Running, allocated)
 	}
-	p.minorAllocated = 0
+	p.minorReclaimed, p.promoted, p.concurrentWork = 0, 0, cycle.Marking
 	switch {
 	case cycle.Kind == Full:
 		p.pause, p.pauseWork = cycle.Collecting, cycle.Scanned+cycle.Roots
@@ -125,7 +127,7 @@ func (p *Pacer) WantsConcurrent(room sys.Size, settings Settings) bool {
 }
 
 // ConcurrentWork predicts how long one marker takes over the whole heap.
-func (p *Pacer) ConcurrentWork() sys.Nanos { return 2 * p.FullPause() }
+func (p *Pacer) ConcurrentWork() sys.Nanos { return max(2*p.FullPause(), p.concurrentWork) }
 
 // Runway returns how much of the room to leave for what is allocated during a concurrent collection.
 func (p *Pacer) Runway(room sys.Size) sys.Size {
@@ -134,8 +136,8 @@ func (p *Pacer) Runway(room sys.Size) sys.Size {
 
 // WantsMinors says whether minor collections should follow the major one that is beginning.
 func (p *Pacer) WantsMinors(room sys.Size) bool {
-	p.gain = p.FullPause() / 4
-	return p.minors.wait <= 1 && p.isWorthAvoiding(room)
+	p.gain = max(p.gain, p.FullPause()/4)
+	return p.minors.wait <= 1 && (p.minorsPay || p.FullPause() > leastWorthConcurrent || p.isWorthAvoiding(room))
 }
 
 // Nursery returns how much may be allocated between minor collections.
@@ -155,7 +157,8 @@ type MinorCycle struct {
 
 // RecordMinor takes in a minor collection, and says whether another should follow.
 func (p *Pacer) RecordMinor(cycle MinorCycle, room sys.Size, settings Settings) bool {
-	p.minorAllocated += cycle.Reclaimed
+	p.minorReclaimed += cycle.Reclaimed
+	p.promoted += cycle.Allocated.Less(cycle.Reclaimed)
 	faults := sys.Nanos(cycle.Faults) * FaultCost
 	cost, saved := cycle.Collecting+faults, forSize(p.fullCost(room)+cacheGain, cycle.Reclaimed)
 
@@ -172,6 +175,7 @@ func (p *Pacer) RecordMinor(cycle MinorCycle, room sys.Size, settings Settings) 
 
 	// While a program builds its data nothing can be saved, and the time to judge is when it has done.
 	if p.growing > 0 && cycle.Reclaimed < cycle.Allocated/8 && faults < cycle.Collecting/8 {
+		p.minorsPay = true
 		return true
 	}
 	p.gain = min(p.gain+saved-cost, 2*p.FullPause())
@@ -192,7 +196,7 @@ func Debt(work sys.Nanos, allocated, spent, runway sys.Size, helped bool) sys.Na
 	share := sys.Nanos(scale(allocated, uint64(max(work, sys.Millisecond)), uint64(max(runway, 1))))
 	switch {
 	case spent > runway:
-		return 4 * share
+		return 6 * share
 	case !helped:
 		return share * 3 / 2
 	case spent > runway/2:

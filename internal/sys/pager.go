@@ -3,16 +3,14 @@ package sys
 // A Pager gives memory to a growing region just before its first use, in whichever page size is cheaper.
 //
 // Huge pages usually cost a tenth as much. But a virtual machine that reports its free
-// memory to its host loses exactly the free huge pages, and then one costs five times
-// as much as its small pages would. So the pager times both.
+// memory to its host loses exactly the free huge pages, and then one stalls the program
+// for milliseconds. So the pager times them, and after a slow one uses small pages for a while.
 type Pager struct {
 	// ready is the end of what has been paged, and advised the end of what may use huge pages.
 	ready, advised Addr
 	// smallUntil is where huge pages are next tried, and patience how far that was put off.
 	smallUntil Addr
 	patience   Size
-	// smallCost is what a huge page's worth of small pages cost lately.
-	smallCost Nanos
 }
 
 const (
@@ -20,9 +18,10 @@ const (
 	advisePopulate  = 23
 
 	// A step is small enough to be still in the cache when the program gets to it.
-	pagerStep          = 128 * KiB
-	usualSmallPageCost = 600 * Microsecond
-	mostPatience       = 128 * MiB
+	pagerStep = 128 * KiB
+	// slowHugePage is twice what its small pages usually cost, since it is also faster to use.
+	slowHugePage = 1200 * Microsecond
+	mostPatience = 128 * MiB
 )
 
 // Prepare is told that the region's first used bytes will be in use. Dense says that all of them will
@@ -41,9 +40,7 @@ func (p *Pager) Prepare(region *Region, used Size, dense bool) {
 	}
 	pages := Range{p.ready, end.RoundUp(pagerStep)}
 	if p.ready = pages.End; dense {
-		began := Now()
 		advise(pages, advisePopulate)
-		p.smallCost = (3*p.smallCost + (Now()-began)*Nanos(HugePageSize/pagerStep)/Nanos(pages.Size()/pagerStep)) / 4
 	}
 }
 
@@ -53,8 +50,7 @@ func (p *Pager) tryHuge(pages Range) {
 	p.ready, p.advised = pages.End, pages.End
 	began := Now()
 	pages.Start.Store(0)
-	// Huge pages are also faster to use, which is worth some of the cost.
-	if Now()-began <= 2*max(p.smallCost, usualSmallPageCost) {
+	if Now()-began <= slowHugePage {
 		p.patience /= 2
 		return
 	}
