@@ -1,6 +1,8 @@
 /* Starting, forbidding, abandoning and observing collections. */
 #include "support/support.h"
 
+#include "tracking.h"
+
 static int never_stop(void) {
   return 0;
 }
@@ -285,14 +287,24 @@ CASE(barrier_calls_store_and_harm_nothing) {
 CASE(program_that_asks_for_incremental_mode_works) {
   CHECK_EQ(GC_get_manual_vdb_allowed(), 0);
   GC_set_manual_vdb_allowed(1);
+  CHECK_EQ(GC_get_manual_vdb_allowed(), 1);
   GC_enable_incremental();
   CHECK(GC_is_init_called());
+  CHECK(GC_is_incremental_mode());
   check_stores_with_barriers();
   GC_set_manual_vdb_allowed(0);
   CHECK_EQ(GC_get_manual_vdb_allowed(), 0);
 }
 
-CASE(incremental_mode_is_reported_absent, .tansu_only = "this Boehm has the mode") {
+CASE(incremental_mode_is_on_where_the_kernel_tracks_writes, .tansu_only = "Boehm protects pages instead") {
+  GC_enable_incremental();
+  CHECK_EQ(GC_is_incremental_mode(), kernel_tracks_writes());
+  CHECK_EQ(GC_incremental_protection_needs(), GC_PROTECTS_NONE);
+  check_collector_works();
+}
+
+CASE(incremental_mode_is_reported_absent_without_tracking, .tansu_only = "the variable is Tansu's") {
+  setenv("TANSU_TRACKING", "off", 1);
   setenv("GC_ENABLE_INCREMENTAL", "1", 1);
   GC_enable_incremental();
   CHECK(!GC_is_incremental_mode());

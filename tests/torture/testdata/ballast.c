@@ -27,8 +27,13 @@ void build_ballast(void) {
   trees = allocate_cleared(tree_count * sizeof *trees);
   stamps = calloc(tree_count, sizeof *stamps);
   REQUIRE(stamps != NULL);
+  /* Verify mode traces the whole heap at each minor collection, and hundreds would come here. */
+  if (plan.cycles == MINOR)
+    GC_disable();
   for (size_t i = 0; i < tree_count; i++)
     plant_tree(&random, i);
+  if (plan.cycles == MINOR)
+    GC_enable();
 }
 
 /* Only the main thread may call it. */

@@ -127,6 +127,8 @@ void make_plan(int argc, char **argv) {
   plan.lanes = plan.has[THREADS] ? lanes : 1;
   plan.shifts = 1 + below(&random, 4);
   plan.steps = (50000 + below(&random, 300000)) / (plan.lanes * plan.shifts);
+  if (plan.has[BALLAST] && plan.cycles == MINOR)
+    plan.steps /= 4; /* see build_ballast */
   /* Events force collections: with few of them, allocation sets the pace instead. */
   unsigned event_odds = one_in(&random, 4) ? 20000 : 1500;
   plan.event_odds = plan.has[BALLAST] ? 10000 : event_odds;
