@@ -118,33 +118,6 @@ CASE(objects_resurrected_into_old_places_stay_alive) {
   check_all_alive(resurrected.objects, finalized);
 }
 
-/* Reads each weak reference that is not yet cleared, as a weak table would. */
-static NOINLINE size_t revive(const struct batch *batch) {
-  size_t revived = 0;
-  for (size_t i = 0; i < BATCH; i++) {
-    if (batch->objects[i].link != 0) {
-      put(&places[i], reveal(batch->objects[i].address));
-      revived++;
-    }
-  }
-  return revived;
-}
-
-CASE(objects_revived_through_links_during_a_cycle_stay_alive) {
-  start_tracking_small_places();
-  struct batch *batch = plant_young_objects();
-  await_collection();
-  erase_places();
-  enter_cycle();
-  size_t revived = revive(batch);
-  await_death_of_young_garbage();
-  CHECK_EQ(count_freed(batch->objects, BATCH), BATCH - revived);
-  for (size_t i = 0; i < BATCH; i++) {
-    if (pointer_at(&places[i]) != NULL)
-      check_contents(pointer_at(&places[i]));
-  }
-}
-
 CASE(links_inside_an_old_object_are_cleared) {
   start();
   struct batch *table = GC_malloc_atomic(sizeof *table);

@@ -5,10 +5,36 @@
 
 enum { LARGE_WORDS = 64 * 1024, TYPED_WORDS = 16 };
 
+/* Reads each weak reference that is not yet cleared, as a weak table would. */
+static NOINLINE void revive(const struct batch *batch) {
+  for (size_t i = 0; i < BATCH; i++) {
+    erase(&places[i]);
+    if (batch->objects[i].link != 0)
+      put(&places[i], reveal(batch->objects[i].address));
+  }
+}
+
+/* Only links know of these objects until marking has passed their places, so that
+ * nothing but the record of the writes can save them. */
+static void check_writes_after_marking(size_t steps) {
+  await_collection();
+  use_up_reserved_slots();
+  struct batch *batch = place_objects(NULL);
+  enter_cycle();
+  for (size_t i = 0; i < steps; i++)
+    tansu_step(20);
+  size_t dead = count_freed(batch->objects, BATCH); /* if the steps ended the cycle */
+  revive(batch);
+  await_collection();
+  CHECK_EQ(count_freed(batch->objects, BATCH), dead);
+}
+
 static void check_holders(void *(*allocate)(size_t), size_t holders, size_t words) {
   start();
   make_places(allocate, holders, words);
   check_writes_with_expected_kind();
+  for (size_t steps = 0; steps <= 8 && expected_kind == TANSU_CONCURRENT; steps += 2)
+    check_writes_after_marking(steps);
 }
 
 CASE(small_objects) {
