@@ -23,6 +23,7 @@ var tracking struct {
 // chooseTracker runs at the start. It opens nothing: the kernel's tracker starts when a collection first wants it.
 func chooseTracker() {
 	if !tracking.kernelOff {
+		tracking.kernel.Privileged = sys.MayLockMemory()
 		gc.UseTracker(&tracking.kernel)
 	}
 	if tracking.wanted {

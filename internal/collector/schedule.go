@@ -190,6 +190,9 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 	if c.phase != idle {
 		return
 	}
+	if cy.stage != noCycle {
+		c.NoticeFork(caller.Thread)
+	}
 	if cy.stage == noCycle && !c.beginIfDue(caller, 4) {
 		c.releaseSome()
 		return
@@ -223,9 +226,6 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 // advance takes the cycle one step on, marking until the deadline if there is marking to do, or stopping for about stopLimit.
 func (c *Collector) advance(caller Caller, deadline, stopLimit sys.Nanos) {
 	cy, team := &c.cycle, &c.Tracer.Team
-	if c.NoticeFork(caller.Thread); cy.stage == noCycle {
-		return
-	}
 	c.timed(func() bool {
 		switch first := cy.stops == 0 && cy.kind == pacer.Minor; {
 		case cy.stage == sweeping:
@@ -254,7 +254,7 @@ func (c *Collector) Step(caller Caller, budget sys.Nanos) bool {
 	if c.phase != idle || *c.Disabled != 0 {
 		return false
 	}
-	if cy.stage == noCycle && !c.beginIfDue(caller, 3) {
+	if c.NoticeFork(caller.Thread); cy.stage == noCycle && !c.beginIfDue(caller, 3) {
 		if c.pacer.FullPause() <= budget {
 			c.CollectIfDue(caller)
 		}

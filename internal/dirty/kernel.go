@@ -1,7 +1,6 @@
 package dirty
 
 import (
-	"bytes"
 	"unsafe"
 
 	"tansu/internal/sys"
@@ -14,6 +13,8 @@ type Kernel struct {
 	// TrustFilter says that the seccomp filter, if any, allows all this. Otherwise a
 	// filter turns tracking off, since the only way to ask it may kill the process.
 	TrustFilter bool
+	// Privileged says that the process has had CAP_IPC_LOCK, which lets it pin pages without their being counted.
+	Privileged bool
 
 	open            bool
 	faults, pagemap descriptor
@@ -24,8 +25,8 @@ type Kernel struct {
 }
 
 type scratch struct {
-	found  [256]pageRegion
-	status [4096]byte
+	found [256]pageRegion
+	text  [2 * 4096]byte
 }
 
 // A descriptor remembers its file, since the program may close it and reuse the number.
@@ -36,6 +37,7 @@ type descriptor struct {
 
 func own(file sys.File) descriptor {
 	file = file.MovedAside()
+	file.Tag()
 	return descriptor{file, file.Identity()}
 }
 
@@ -140,9 +142,10 @@ func (k *Kernel) start(heap sys.Range) (problem Problem) {
 	return problem
 }
 
+// close asks for the tag too, since the program could have opened the very same file.
 func (k *Kernel) close() {
 	for _, d := range [...]descriptor{k.faults, k.pagemap} {
-		if k.open && d.isOurs() {
+		if k.open && d.isOurs() && d.IsTagged() {
 			d.Close()
 		}
 	}
@@ -195,22 +198,6 @@ func (k *Kernel) scan(r sys.Range, into *sys.Vec[sys.Range], flags uint64) bool 
 		r.Start = arguments.reached
 	}
 	return true
-}
-
-// Confirm implements Tracker. The kernel writes to pinned pages, such as io_uring's fixed buffers, unseen.
-func (k *Kernel) Confirm() bool {
-	status := sys.Open("/proc/thread-self/status\x00")
-	text := k.scratch.status[:max(status.ReadAt(k.scratch.status[:], 0), 0)]
-	status.Close()
-	const label = "VmPin:"
-	for end := bytes.IndexByte(text, '\n'); end >= 0; end = bytes.IndexByte(text, '\n') {
-		if line := text[:end]; len(line) > len(label) && string(line[:len(label)]) == label {
-			const none = " 0 kB"
-			return string(line[len(line)-len(none):]) == none
-		}
-		text = text[end+1:]
-	}
-	return false
 }
 
 // Release implements Tracker.

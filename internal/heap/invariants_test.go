@@ -64,7 +64,10 @@ func (c *churn) large(t *rapid.T) {
 	}
 	var object Object
 	c.withRoom(t, request.Room(), func() bool {
-		object, _ = c.AllocateLarge(&request)
+		var dirty sys.Range
+		if object, dirty = c.AllocateLarge(&request); object.Start != 0 {
+			c.FinishLarge(object, dirty)
+		}
 		return object.Start != 0
 	})
 	c.objects = append(c.objects, object)
@@ -91,8 +94,8 @@ func (c *churn) resize(t *rapid.T) {
 }
 
 func (c *churn) collect(t *rapid.T) {
-	c.PrepareToMark()
-	c.BeginMarking()
+	c.DropSpares()
+	c.Whiten()
 	c.checkOnlyObjectsHaveStates(t)
 	c.objects = slices.DeleteFunc(c.objects, func(Object) bool { return rapid.Bool().Draw(t, "dies") })
 	var want Survivors
@@ -104,7 +107,12 @@ func (c *churn) collect(t *rapid.T) {
 			want.PointerFree += object.Size
 		}
 	}
-	if got := c.Reclaim(); got != want {
+	c.BeginSweep(false)
+	var got Survivors
+	for ended := false; !ended; {
+		got, ended = c.SweepSome(sys.Size(rapid.IntRange(1, 64).Draw(t, "units to sweep"))*UnitSize, func(sys.Range) {})
+	}
+	if got != want {
 		t.Fatalf("the survivors are %+v, want %+v", got, want)
 	}
 	for block := range c.Blocks {
@@ -116,7 +124,7 @@ func (c *churn) collect(t *rapid.T) {
 		}
 		isQueued := c.unit(c.unitOf(block.Start)).flags&queued != 0
 		if count == 0 || isQueued != (count < block.Size()/block.SlotSize) {
-			t.Fatalf("the block %#x has %d survivors, and queued is %v", block, count, isQueued)
+			t.Fatalf("the block %#x has %d survivors, and queued is %v", block.Range, count, isQueued)
 		}
 	}
 }

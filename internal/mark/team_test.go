@@ -58,7 +58,7 @@ func (g *graph) allocate(size sys.Size) sys.Addr {
 	for {
 		if request.IsLarge() {
 			if object, dirty := h.AllocateLarge(&request); object.Start != 0 {
-				heap.ClearLarge(dirty)
+				h.FinishLarge(object, dirty)
 				return object.Start
 			}
 		} else {
@@ -150,13 +150,12 @@ func finishWithHelpers() {
 	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
 		go marker.Help()
 	}
-	team.Finish()
+	team.Finish(sys.Forever)
 }
 
 // check marks from the root, and compares the marks with the graph's own account.
 func (g *graph) check(t *rapid.T, how string, finish func(), reachable []bool) {
-	theHeap.PrepareToMark()
-	theHeap.BeginMarking()
+	theHeap.Whiten()
 	theTracer.MarkWord(g.nodes[0], mark.Data)
 	finish()
 	var want sys.Size
@@ -169,17 +168,21 @@ func (g *graph) check(t *rapid.T, how string, finish func(), reachable []bool) {
 			want += theHeap.SlotAt(g.nodes[i]).Size
 		}
 	}
-	if got := theHeap.Reclaim().Total(); got != want {
+	if got := sweep().Total(); got != want {
 		t.Fatalf("%s: %d bytes survived, want %d", how, got, want)
 	}
 }
 
 func emptyHeap() {
-	theHeap.PrepareToMark()
-	theHeap.BeginMarking()
-	theHeap.MarkEverything() // in case a failed check left the colours mixed
-	theHeap.BeginMarking()
-	theHeap.Reclaim()
+	theHeap.UndoWhiten() // in case a failed check left the colours mixed
+	theHeap.Whiten()
+	sweep()
+}
+
+func sweep() heap.Survivors {
+	theHeap.BeginSweep(false)
+	survivors, _ := theHeap.SweepSome(heap.MaxSize, func(sys.Range) {})
+	return survivors
 }
 
 func TestMarkingFindsExactlyTheReachable(t *testing.T) {

@@ -26,6 +26,7 @@ const (
 	// Below these a full collection leaves too little to gain.
 	leastWorthAvoiding   = sys.Millisecond
 	leastWorthConcurrent = 10 * sys.Millisecond
+	leastWorthTracking   = 4 * sys.MiB
 	leastShareOfTime     = 12 // as a divisor
 
 	// usualMarkingCost, for a MiB, stands in until a full collection has measured one.
@@ -107,7 +108,7 @@ func (p *Pacer) learn(cycle *Cycle) {
 func (p *Pacer) fullCost(room sys.Size) sys.Nanos { return perMiB(p.FullPause(), room) }
 
 func (p *Pacer) isWorthAvoiding(room sys.Size) bool {
-	return p.FullPause() >= leastWorthAvoiding && p.fullCost(room) >= p.pace/leastShareOfTime
+	return p.last.Scanned >= leastWorthTracking && p.FullPause() >= leastWorthAvoiding && p.fullCost(room) >= p.pace/leastShareOfTime
 }
 
 // Room returns how much a heap of that size lets the program allocate between major collections.
@@ -123,7 +124,7 @@ func (p *Pacer) WantsConcurrent(room sys.Size, settings Settings) bool {
 	}
 	// Minor collections show what faults would cost. While they pay, their short pauses are worth keeping to.
 	fewFaults := p.faultShare < 100/8
-	return pause > leastWorthConcurrent && fewFaults && (p.minorsPay || settings.SpareCore && p.concurrent.wait == 0)
+	return pause > leastWorthConcurrent && p.last.Scanned >= leastWorthTracking && fewFaults && (p.minorsPay || settings.SpareCore && p.concurrent.wait == 0)
 }
 
 // ConcurrentWork predicts how long one marker takes over the whole heap.
@@ -137,7 +138,7 @@ func (p *Pacer) Runway(room sys.Size) sys.Size {
 // WantsMinors says whether minor collections should follow the major one that is beginning.
 func (p *Pacer) WantsMinors(room sys.Size) bool {
 	p.gain = max(p.gain, p.FullPause()/4)
-	return p.minors.wait <= 1 && (p.minorsPay || p.FullPause() > leastWorthConcurrent || p.isWorthAvoiding(room))
+	return p.minors.wait <= 1 && (p.minorsPay || p.FullPause() > leastWorthConcurrent && p.last.Scanned >= leastWorthTracking || p.isWorthAvoiding(room))
 }
 
 // Nursery returns how much may be allocated between minor collections.
@@ -164,6 +165,12 @@ func (p *Pacer) RecordMinor(cycle MinorCycle, room sys.Size, settings Settings) 
 
 	p.faultShare = 100 * faults / max(forSize(p.pace, cycle.Allocated), 1)
 
+	// While a program builds its data nothing can be saved, and the time to judge is when it has done. Until then few are enough.
+	if p.growing > 0 && cycle.Reclaimed < cycle.Allocated/8 && faults < cycle.Collecting/8 {
+		p.minorsPay, p.nursery = true, min(4*p.Nursery(), room/3)
+		return true
+	}
+
 	// A larger nursery spreads the fixed cost, and gives objects longer to die.
 	wanted := min(wantedMinorPause, settings.PauseLimit/2)
 	if cycle.Collecting > wanted*3/2 {
@@ -173,11 +180,6 @@ func (p *Pacer) RecordMinor(cycle MinorCycle, room sys.Size, settings Settings) 
 	}
 	p.nursery = max(min(p.Nursery(), mostNursery, room/2), leastNursery)
 
-	// While a program builds its data nothing can be saved, and the time to judge is when it has done.
-	if p.growing > 0 && cycle.Reclaimed < cycle.Allocated/8 && faults < cycle.Collecting/8 {
-		p.minorsPay = true
-		return true
-	}
 	p.gain = min(p.gain+saved-cost, 2*p.FullPause())
 	if p.gain >= p.FullPause() {
 		p.minors = trial{}

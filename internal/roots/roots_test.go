@@ -50,7 +50,7 @@ func TestAddedRangesLessExclusionsAreScanned(t *testing.T) {
 			s.Process.OwnData = [2]sys.Range{word(5), word(20)}
 			excluded = append(excluded, s.Process.OwnData[:]...)
 		}
-		h.BeginMarking()
+		h.Whiten()
 		s.Begin(sys.ThreadID())
 		s.ScanAdded()
 		s.End()

@@ -55,7 +55,7 @@ func (f File) Control(request uintptr, argument unsafe.Pointer) int {
 }
 
 // A FileIdentity tells files apart. It is zero for a descriptor that is not open.
-type FileIdentity struct{ device, inode uint64 }
+type FileIdentity struct{ Device, Inode uint64 }
 
 // Identity says which file the descriptor now stands for.
 func (f File) Identity() FileIdentity {
@@ -74,6 +74,17 @@ func (f File) MovedAside() File {
 	}
 	f.Close()
 	return moved
+}
+
+// tag is stored as the signal for asynchronous input, which nobody asks of our files.
+const tag = 61
+
+// Tag marks this opening of a file as the collector's.
+func (f File) Tag() { rawSyscall(syscall.SYS_FCNTL, uintptr(f), syscall.F_SETSIG, tag, 0, 0, 0) }
+
+// IsTagged reports whether Tag was called on this opening of the file.
+func (f File) IsTagged() bool {
+	return rawSyscall(syscall.SYS_FCNTL, uintptr(f), syscall.F_GETSIG, 0, 0, 0, 0) == tag
 }
 
 // Userfaultfd opens one of the sort that needs no privilege.

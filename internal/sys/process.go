@@ -58,3 +58,12 @@ func failed(result int, errno syscall.Errno) bool { return result == -int(errno)
 func UnderSeccomp() bool {
 	return rawSyscall(syscall.SYS_PRCTL, syscall.PR_GET_SECCOMP, 0, 0, 0, 0, 0) != 0
 }
+
+// MayLockMemory reports whether the process has, or could take, CAP_IPC_LOCK.
+func MayLockMemory() bool {
+	const version, lockMemory = 0x20080522, 1 << 14
+	header := [2]uint32{version}
+	var sets [2]struct{ _, permitted, _ uint32 }
+	result := rawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0, 0, 0, 0)
+	return result < 0 || sets[0].permitted&lockMemory != 0
+}

@@ -42,6 +42,20 @@ var bugs = []bug{
 		old:  "h.Mark(slot)",
 		new:  "_ = slot",
 	},
+	{
+		name:   "missed write before a minor collection",
+		file:   "internal/collector/tracking.go",
+		old:    "c.Tracer.Rescan(&block, part, whole)",
+		new:    "if !block.IsGuarded() || part.Start>>12%8 != 0 { c.Tracer.Rescan(&block, part, whole) }",
+		cycles: "minor",
+	},
+	{
+		name:   "missed write during a concurrent collection",
+		file:   "internal/collector/tracking.go",
+		old:    "cy.found += c.rescan(c.taken.Items)",
+		new:    "cy.found += c.rescan(c.taken.Items[:c.taken.Len()/2])",
+		cycles: "concurrent",
+	},
 }
 
 func (b bug) editedSource(t *testing.T) []byte {
