@@ -231,6 +231,7 @@ static void clean_up_with_the_collector(void *cleaned) {
 static void *wait_to_be_cancelled(void *cleaned) {
   pthread_cleanup_push(clean_up_with_the_collector, cleaned);
   pause_holding_group(NULL);
+  pause_worker();
   pthread_cleanup_pop(0);
   return NULL;
 }
@@ -240,6 +241,9 @@ CASE(cancelled_thread_cleans_up_and_leaves) {
   bool cleaned = false;
   pthread_t thread = start_paused_thread(wait_to_be_cancelled, &cleaned);
   CHECK_KEPT(stack_group);
+  /* On Boehm, a thread that is cancelled while it leaves the stop signal's handler loses its result. */
+  resume_worker();
+  await_pause();
   CHECK_EQ(GC_pthread_cancel(thread), 0);
   CHECK(join_thread(thread) == PTHREAD_CANCELED);
   CHECK(cleaned);
