@@ -26,6 +26,7 @@ type classInfo struct {
 	inverse uint64 // offset*inverse >> inverseShift is offset/size, for any offset in a block
 	units   unitCount
 	slots   int
+	starts  uint64 // has a bit for each of 64 granules at which a slot starts, if the first does
 }
 
 const inverseShift = 40
@@ -39,7 +40,11 @@ func (h *Heap) initClasses() {
 		for block%size > block/16 {
 			block += UnitSize
 		}
-		h.classes[class] = classInfo{size, 1<<inverseShift/uint64(size) + 1, unitsFor(block), int(block / size)}
+		starts := uint64(1)
+		for width := size / Granule; width < 64; width *= 2 {
+			starts |= starts << width
+		}
+		h.classes[class] = classInfo{size, 1<<inverseShift/uint64(size) + 1, unitsFor(block), int(block / size), starts}
 		for granules := smaller/Granule + 1; granules <= size/Granule; granules++ {
 			h.classOf[granules] = class
 		}

@@ -1,6 +1,11 @@
 package heap
 
-import "tansu/internal/sys"
+import (
+	"math/bits"
+	"unsafe"
+
+	"tansu/internal/sys"
+)
 
 // A Supply is a source of slots that one thread has taken for itself. Finding it
 // needs the lock. Preparing it, which is the sweep, does not; but no collection
@@ -64,7 +69,7 @@ func (h *Heap) Refill(bin *Bin, supply *Supply) sys.Size {
 	slots := supply.block.Start.Span(sys.Size(class.slots) * class.size)
 	state, cleared := h.newState(supply.kind, class.size), h.kinds[supply.kind].Clear
 	if supply.state == partialBlock {
-		return h.reserveFreeSlots(bin, slots, state, cleared)
+		return h.reserveFreeSlots(bin, slots, class, state, cleared)
 	}
 	if cleared && supply.state == emptyBlock {
 		slots.Clear()
@@ -93,40 +98,58 @@ func fillStates(states sys.Range, class *classInfo, state State) {
 	}
 }
 
-// reserveFreeSlots links the free ones among a block's slots, lowest first.
-func (h *Heap) reserveFreeSlots(bin *Bin, slots sys.Range, state State, cleared bool) (reserved sys.Size) {
-	size := sys.Size(bin.SlotSize)
-	stride := size / Granule
-	states := h.statesOf(slots)
-	var list sys.Addr
-	for states.End > states.Start {
-		// Whether a slot is free cannot be predicted, so it is noted without a branch.
-		var free [64]uint16
-		count := uint(0)
-		stop := max(states.Start, states.End.Minus(sys.Size(len(free))*stride))
-		for a := states.End; a > stop; {
-			a = a.Minus(stride)
-			free[count%uint(len(free))] = uint16(a - states.Start)
-			count += (uint(*(*State)(a.Pointer())) - 1) >> 63
-		}
-		states.End = stop
-		for _, granule := range free[:count] {
-			slot := slots.Start.Plus(sys.Size(granule) * Granule)
-			if cleared {
-				clearSlot(slot, size)
-			}
-			slot.Store(list)
-			list = slot
-			*(*State)((states.Start + sys.Addr(granule)).Pointer()) = state
-		}
-		reserved += sys.Size(count) * size
+// A window is 64 granules of a block, so that a word has a bit for each.
+const windowSize = 64 * Granule
+
+// reserveFreeSlots links the free ones among a block's slots, lowest first. They
+// are seldom in the cache, so a unit's are all prefetched before the last unit's are linked.
+func (h *Heap) reserveFreeSlots(bin *Bin, slots sys.Range, class *classInfo, state State, cleared bool) sys.Size {
+	const ahead = 4
+	var found [ahead]uint64
+	count, tail, slot := 0, sys.AddrOf(&bin.List), slots.Start
+	clearedSize := Granule
+	if cleared {
+		clearedSize = class.size
 	}
-	bin.List = list
-	return reserved
+	for i, window := 0, slots.Start; window < slots.End.Plus(ahead*windowSize); i, window = i+1, window.Plus(windowSize) {
+		earlier, free := found[i%ahead], uint64(0)
+		if end := min(window.Plus(windowSize), slots.End); slot < end {
+			starts := class.starts << ((slot - window) >> GranuleShift & 63)
+			starts &= ^uint64(0) >> (-(end - window) >> GranuleShift & 63)
+			slot = slot.Plus(sys.Size(bits.OnesCount64(starts)) * class.size)
+			free = starts &^ h.objectsIn(window)
+			sys.PrefetchGranules(window, (free|free>>1|free>>2|free>>3)&0x1111111111111111)
+		}
+		if found[i%ahead] = free; earlier != 0 {
+			count += bits.OnesCount64(earlier)
+			tail = h.link(tail, window.Minus(ahead*windowSize), earlier, clearedSize, state)
+		}
+	}
+	return sys.Size(count) * class.size
 }
 
-func clearSlot(slot sys.Addr, size sys.Size) {
-	for end := slot.Plus(size); slot < end; slot = slot.Plus(Granule) {
-		*(*[Granule]byte)(slot.Pointer()) = [Granule]byte{}
+// objectsIn has a bit for each granule of a window at which an object starts.
+func (h *Heap) objectsIn(window sys.Addr) uint64 {
+	w := (*[8]uint64)(unsafe.Pointer(h.StateOf(window)))
+	gather := func(states uint64) uint64 { return (states | states>>1) & lowBits * 0x0102040810204080 >> 56 }
+	return gather(w[0]) | gather(w[1])<<8 | gather(w[2])<<16 | gather(w[3])<<24 |
+		gather(w[4])<<32 | gather(w[5])<<40 | gather(w[6])<<48 | gather(w[7])<<56
+}
+
+// link reserves a window's free slots, clears that much of each, and appends them to a list. It returns the new tail.
+func (h *Heap) link(tail, window sys.Addr, free uint64, size sys.Size, state State) sys.Addr {
+	states := (*[64]State)(unsafe.Pointer(h.StateOf(window)))
+	for ; free != 0; free &= free - 1 {
+		granule := bits.TrailingZeros64(free)
+		slot := window.Plus(sys.Size(granule) * Granule)
+		*sys.At[[Granule]byte](slot) = [Granule]byte{}
+		*sys.At[[Granule]byte](slot.Plus(size - Granule)) = [Granule]byte{}
+		for offset := Granule; offset < size-Granule; offset += Granule {
+			*sys.At[[Granule]byte](slot.Plus(offset)) = [Granule]byte{}
+		}
+		states[granule&63] = state
+		tail.Store(slot)
+		tail = slot
 	}
+	return tail
 }

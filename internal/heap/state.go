@@ -23,6 +23,9 @@ const (
 
 	// Described sends the marker to the object's block and kind.
 	Described ScanCode = 63
+
+	// lowBits has the lowest bit of each of the eight states in a word.
+	lowBits = 0x0101010101010101
 )
 
 // ScanCode returns the state's scan code.

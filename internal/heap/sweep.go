@@ -220,7 +220,6 @@ func (h *Heap) anyTouched(first unitIndex, length unitCount) bool {
 
 // dropWhite zeroes the white states in part of the table, and counts the others.
 func dropWhite(states sys.Range, white State) (survivors int) {
-	const lowBits = 0x0101010101010101
 	whiteShift := uint(white>>1) & 1
 	// A unit's 32 words at a time, so that no byte of the sum overflows.
 	for a := states.Start; a < states.End; a = a.Plus(UnitSize / Granule) {

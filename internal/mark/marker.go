@@ -45,7 +45,7 @@ const (
 
 	cardFlag = 1 << 23
 
-	batchSize     = 32
+	batchSize     = 64
 	granuleWords  = int(heap.Granule / sys.WordSize)
 	maxCandidates = batchSize * int(heap.Described+1) * granuleWords
 
@@ -264,7 +264,7 @@ func (m *Marker) popBatch(batch []work) []work {
 	batch = batch[:m.stack.Len()-rest]
 	copy(batch, m.stack.Items[rest:])
 	m.stack.Items = m.stack.Items[:rest]
-	sys.Prefetch(unsafe.SliceData(batch), len(batch), m.heap.Base, offsetShift)
+	sys.PrefetchSpans(unsafe.SliceData(batch), len(batch), m.heap.Base, offsetShift)
 	return batch
 }
 
@@ -284,39 +284,61 @@ const narrow = 3
 // a list. It stops at anything unusual, and reports whether it got far.
 func (m *Marker) chase() bool {
 	const steps = 256
-	base, size, white := m.heap.Base, m.heap.Size, m.heap.White
+	h := m.heap
 	valid := m.validInFirstGranule(Data)
 	bottom, top := m.stackBottom(), m.stackTop()
+	// The next object stays off the stack, so that its loads wait only for the pointer to it.
+	var next sys.Range
 	step := 0
 objects:
-	for ; step < steps && top-bottom-1 < narrow*8; step++ {
-		item := (top - 8).Load()
-		if item&codeMask == codeMask {
-			break
+	for ; step < steps && top-bottom <= narrow*8; step++ {
+		if next.Start == 0 {
+			if top == bottom || (top-8).Load()&codeMask == codeMask {
+				break
+			}
+			top -= 8
+			next = m.spanOf(top.Load())
 		}
-		top -= 8
-		a := base + item>>offsetShift
-		for end := a + item&codeMask<<heap.GranuleShift; a < end; a += 8 {
-			at := a.Load() - base
-			if sys.Size(at) >= size {
+		a, end := next.Start, next.End
+		for next.Start = 0; a < end; a += 8 {
+			word := a.Load()
+			at := word - h.Base
+			if sys.Size(at) >= h.Size {
 				continue
 			}
-			place := (*heap.State)((m.heap.States + at>>heap.GranuleShift).Pointer())
-			if state := *place; state&white != 0 {
-				if valid>>(at&15)&1 != 0 {
-					child := shade(place, state, white, at, m.heap.Touched)
-					if child&codeMask != 0 {
-						top.Store(child)
-						top += 8
-					}
-				}
-			} else if state == 0 {
-				top.Store(item)
+			place := (*heap.State)((h.States + at>>heap.GranuleShift).Pointer())
+			state := *place
+			if state == 0 {
+				top.Store(m.itemOf(sys.Range{Start: a &^ 15, End: end}))
 				top += 8
 				break objects
 			}
+			if state&h.White == 0 || valid>>(at&15)&1 == 0 {
+				continue
+			}
+			switch child := shade(place, state, h.White, at, h.Touched); {
+			case state.ScanCode() == 0:
+			case next.Start == 0 && state.ScanCode() != heap.Described:
+				next = (word &^ 15).Span(sys.Size(state.ScanCode()) * heap.Granule)
+			default:
+				top.Store(child)
+				top += 8
+			}
 		}
+	}
+	if next.Start != 0 {
+		top.Store(m.itemOf(next))
+		top += 8
 	}
 	m.setStackTop(top)
 	return step == steps || top == bottom
+}
+
+// spanOf and itemOf convert between a work item that is not Described and the granules that it stands for.
+func (m *Marker) spanOf(item work) sys.Range {
+	return (m.heap.Base + item>>offsetShift).Span(sys.Size(item&codeMask) * heap.Granule)
+}
+
+func (m *Marker) itemOf(r sys.Range) work {
+	return (r.Start-m.heap.Base)<<offsetShift | work(r.Size()/heap.Granule)
 }

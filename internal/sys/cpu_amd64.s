@@ -60,6 +60,47 @@ check:
 	JB   next
 	RET
 
+TEXT ·PrefetchSpans(SB), NOSPLIT, $0-32
+	MOVQ words+0(FP), SI
+	MOVQ count+8(FP), BX
+	MOVQ base+16(FP), DI
+	MOVQ shift+24(FP), CX
+	LEAQ (SI)(BX*8), BX
+	JMP  check
+
+next:
+	MOVQ       (SI), AX
+	MOVQ       AX, DX
+	SHRQ       CX, AX
+	ADDQ       DI, AX
+	ANDL       $63, DX
+	SHLL       $4, DX
+	PREFETCHT0 (AX)
+	PREFETCHT0 -1(AX)(DX*1)
+	ADDQ       $8, SI
+
+check:
+	CMPQ SI, BX
+	JB   next
+	RET
+
+TEXT ·PrefetchGranules(SB), NOSPLIT, $0-16
+	MOVQ base+0(FP), DI
+	MOVQ set+8(FP), BX
+	JMP  check
+
+next:
+	BSFQ       BX, AX
+	ADDL       AX, AX
+	PREFETCHT0 (DI)(AX*8)
+	LEAQ       -1(BX), AX
+	ANDQ       AX, BX
+
+check:
+	TESTQ BX, BX
+	JNZ   next
+	RET
+
 // The rotations add up to nothing; valgrind knows them as its cue.
 TEXT ·valgrindRequest(SB), NOSPLIT, $0-8
 	MOVQ  request+0(FP), AX
