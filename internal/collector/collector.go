@@ -43,6 +43,7 @@ type Collector struct {
 	phase phase
 	cycle cycle
 	tracking
+	paging
 	// postponed has the objects that the program freed during a marking, and that must outlast it.
 	postponed sys.Table[struct{}]
 

@@ -23,8 +23,8 @@ type cycle struct {
 	minorsFollow bool
 	stops        int
 	report       Report
-	// room, allocated and passing are for the pacer.
-	room, allocated, passing sys.Size
+	// room, allocated, passing and emptied are for the pacer.
+	room, allocated, passing, emptied sys.Size
 	// marking is how long the cycle has marked beside the program, leaving out spells in which the program did not call.
 	marking, lastCalled sys.Nanos
 
@@ -261,6 +261,7 @@ func (c *Collector) sweep(size sys.Size) (ended bool) {
 	}
 	cy.minorsFollow = cy.minorsFollow && c.checkTracker()
 	cy.report.Survivors, ended = c.Heap.SweepSome(size, func(freed sys.Range) {
+		cy.emptied += freed.Size()
 		// Releasing a page or two costs more than their faults.
 		if cy.minorsFollow && freed.Size() > 4*heap.UnitSize {
 			c.tracker.Release(freed)
@@ -288,7 +289,8 @@ func (c *Collector) end() {
 		c.pacer.Record(pacer.Cycle{
 			Kind: cy.kind, Room: cy.room, Allocated: cy.allocated, AllocatedMeanwhile: cy.spent, Marking: cy.marking,
 			Running: now - c.lastEnded - cost - c.minorTime, Collecting: cost,
-			Scanned: report.Survivors.Scanned, PointerFree: report.Survivors.PointerFree, Passing: cy.passing, Roots: report.Roots,
+			Scanned: report.Survivors.Scanned, PointerFree: report.Survivors.PointerFree, Passing: cy.passing,
+			Roots: report.Roots, Emptied: cy.emptied,
 		})
 		c.lastEnded, c.minorTime, c.settledBlocks = now, 0, c.Heap.InBlocks()
 	}

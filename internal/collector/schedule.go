@@ -74,7 +74,7 @@ func (c *Collector) mayTrack() bool {
 func (c *Collector) wantsMinors() bool {
 	switch c.Options.Forced {
 	case Unforced:
-		return c.pacer.WantsMinors(c.room())
+		return c.pacer.WantsMinors(c.room(), c.pacing())
 	case ForceMinor:
 		return true
 	}
@@ -220,6 +220,10 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 		payment = cy.debt
 	}
 	cy.debt -= payment
+	if cy.kind == pacer.Minor && !c.pacer.NearsLimit(c.pacing()) {
+		// It cannot take longer than a full collection may, and cutting it short would grow the heap.
+		limit = c.pacing().PauseLimit / 2
+	}
 	c.advance(caller, sys.Now()+payment, limit)
 }
 
@@ -326,6 +330,10 @@ func (c *Collector) makeRoom(caller Caller, size sys.Size, take func() bool) boo
 			c.warnOutOfMemory()
 			return false
 		}
+	}
+	// A larger object may never be touched.
+	if size <= heap.ChunkSize {
+		c.pageAhead(caller.Thread)
 	}
 	return true
 }

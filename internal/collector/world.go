@@ -58,9 +58,12 @@ func (c *Collector) hireHelpers() bool {
 	if c.cycle.kind == pacer.Concurrent {
 		helpers = min(c.Options.Markers-1, max(helpers, 1))
 	}
-	if helpers <= 0 {
-		return false
-	}
+	c.hire(helpers)
+	return helpers > 0
+}
+
+// hire tries to have that many helpers.
+func (c *Collector) hire(helpers int) {
 	team := &c.Tracer.Team
 	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
 		if !c.Hooks.StartHelper.Test(sys.AddrOf(marker), 0, 0) {
@@ -68,7 +71,40 @@ func (c *Collector) hireHelpers() bool {
 			break
 		}
 	}
-	return true
+}
+
+// paging says when the heap last began a new chunk, and where that ends.
+type paging struct {
+	chunkBegan sys.Nanos
+	chunkEnd   sys.Size
+}
+
+// pageAhead moves the cost of new memory to a spare core, while the heap grows quickly.
+func (c *Collector) pageAhead(self *threads.Thread) {
+	const smallestHeap, quickly = 8 * sys.MiB, 50 * sys.Millisecond
+	used := c.Heap.Used().Size()
+	if used <= c.chunkEnd || c.phase != idle {
+		return
+	}
+	before, settings := c.paging, c.pacing()
+	c.paging = paging{sys.Now(), used.RoundUp(heap.ChunkSize)}
+	// Protection would split huge pages anyway.
+	c.Heap.PageSteadily(c.protecting && c.pacer.NearsLimit(settings))
+	if used < smallestHeap || c.chunkBegan-before.chunkBegan > quickly || !settings.SpareCore || c.Options.Markers == 1 {
+		return
+	}
+	expected := c.pacer.Target(settings)
+	if !c.mayVolunteer() || c.cycle.stage != noCycle {
+		expected = 2 * used
+	}
+	if c.Options.MaxHeap != 0 {
+		expected = min(expected, c.Options.MaxHeap)
+	}
+	if c.Heap.PlanPaging(max(expected, c.Heap.Size)) {
+		c.NoticeFork(self)
+		c.hire(1)
+		c.Tracer.Team.Wake()
+	}
 }
 
 // SyncStackBottom brings the primordial thread's record up to date with its variable.
@@ -80,6 +116,9 @@ func (c *Collector) SyncStackBottom(t *threads.Thread) {
 
 // SetStackBottom declares the cold end of a thread's current stack.
 func (c *Collector) SetStackBottom(t *threads.Thread, bottom sys.Addr) {
+	if c.phase == rooting {
+		c.Roots.HookMovesBottoms = true
+	}
 	if t.Bottom = bottom; t.Primordial {
 		*c.StackBottom = bottom
 	}

@@ -126,6 +126,17 @@ func (h *Heap) WholeChunks(growth sys.Size) sys.Size {
 	return size - h.Size
 }
 
+// PlanPaging reports whether it has found work for HelpPaging, in a heap that is expected to reach that size.
+func (h *Heap) PlanPaging(expected sys.Size) bool {
+	return h.pager.PlanAhead(&h.memory, h.frontier.offset(), expected)
+}
+
+// PageSteadily says whether new memory must come in small steps, even if that costs more in all.
+func (h *Heap) PageSteadily(on bool) { h.pager.SetSteady(on) }
+
+// HelpPaging makes some memory ready before it is first used, and reports whether there was any to. It needs no lock.
+func (h *Heap) HelpPaging() bool { return h.pager.Help() }
+
 // Grow adds a whole number of units, and reports whether the system had the memory.
 func (h *Heap) Grow(growth sys.Size) bool {
 	if growth > MaxSize-h.Size {

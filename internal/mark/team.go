@@ -174,7 +174,7 @@ func (t *Team) work(m *Marker, deadline sys.Nanos) (inTime bool) {
 	ended := t.working == 0
 	t.mutex.Unlock()
 	if ended && m != &t.tracer.Marker {
-		t.announce()
+		t.Wake()
 	}
 	return inTime && !isPast(deadline)
 }
@@ -197,11 +197,12 @@ func (t *Team) give(m *Marker, count int) {
 	if giving {
 		copy(items, items[len(items)-count:])
 		m.stack.Items = items[:len(items)-count]
-		t.announce()
+		t.Wake()
 	}
 }
 
-func (t *Team) announce() {
+// Wake makes the helpers look for work, which is marking or else paging the heap.
+func (t *Team) Wake() {
 	t.news.Add(1)
 	if t.sleepers.Load() > 0 {
 		t.news.WakeAll()
@@ -230,6 +231,7 @@ func (t *Team) await(m *Marker, deadline sys.Nanos) (found bool) {
 		switch {
 		case found || leader && (!marking || isPast(deadline)):
 			waiting = false
+		case !leader && t.tracer.heap.HelpPaging():
 		case deadline != sys.Forever:
 			t.waitForNews(news, true, max(deadline-sys.Now(), 0))
 		default:

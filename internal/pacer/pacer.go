@@ -43,6 +43,8 @@ type Cycle struct {
 	// Passing is the part of them that the program cannot reach, and the next collection will free.
 	Passing sys.Size
 	Roots   sys.Size
+	// Emptied is the size of the blocks that had no survivor.
+	Emptied sys.Size
 }
 
 func (c *Cycle) live() sys.Size { return (c.Scanned + c.PointerFree).Less(c.Passing) }
@@ -62,12 +64,12 @@ type Settings struct {
 	SpareCore bool
 }
 
-// A Pacer remembers the last cycle.
+// A Pacer remembers the last cycles.
 type Pacer struct {
 	choices
-	last Cycle
-	// lasting is the part of the marking work that seems to be there to stay.
-	lasting sys.Size
+	last, beforeLast Cycle
+	// lasting and lastingLive are the parts of the marking work and of the live data that seem to be there to stay.
+	lasting, lastingLive sys.Size
 	// growing counts the latest cycles in a row that freed hardly anything.
 	growing int
 	// affordable is the allowance that the measured costs ask for. It is 0 before the first cycle.
@@ -84,9 +86,11 @@ func (p *Pacer) Record(cycle Cycle) {
 		p.growing = 0
 	}
 	// Memory is judged at its peak, so a passing peak of live data must not be multiplied.
-	if p.lasting = cycle.work(); p.growing < 2 {
-		p.lasting = min(p.lasting, p.last.work())
+	if p.lasting, p.lastingLive = cycle.work(), cycle.live(); p.growing < 2 {
+		p.lasting = min(p.lasting, p.last.work(), p.beforeLast.work())
+		p.lastingLive = min(p.lastingLive, p.last.live(), p.beforeLast.live())
 	}
+	p.beforeLast = p.last
 	// One quiet cycle, such as one that the program asked for, does not undo the others.
 	p.last, p.affordable = cycle, max(wanted, p.affordable/4*3, leastAllowance)
 }
@@ -121,9 +125,15 @@ func (p *Pacer) Allowance(settings Settings) sys.Size {
 	return max(scale(min(wanted, baseAllowance+p.lasting), DefaultDivisor, divisor), leastAllowance/8, settings.LeastAllowance)
 }
 
+// Target returns the size that the heap may reach before the next collection.
+func (p *Pacer) Target(settings Settings) sys.Size {
+	allowance := p.Allowance(settings)
+	return max(p.lastingLive+allowance, p.last.live()+allowance/2)
+}
+
 // ShouldCollect decides for a heap that needs to grow to size, having allocated that much since the last collection.
 func (p *Pacer) ShouldCollect(size, allocated sys.Size, settings Settings) bool {
 	allowance := p.Allowance(settings)
 	// Fragmentation may use up half the allowance, but no more, or collections would crowd together.
-	return size > p.last.live()+allowance && allocated >= max(allowance/2, settings.LeastAllowance)
+	return size > p.Target(settings) && allocated >= max(allowance/2, settings.LeastAllowance)
 }

@@ -107,13 +107,18 @@ func (p *Pacer) learn(cycle *Cycle) {
 // fullCost is the time that full collections take for each MiB allocated, with that much room.
 func (p *Pacer) fullCost(room sys.Size) sys.Nanos { return perMiB(p.FullPause(), room) }
 
-func (p *Pacer) isWorthAvoiding(room sys.Size) bool {
-	return p.last.Scanned >= leastWorthTracking && p.FullPause() >= leastWorthAvoiding && p.fullCost(room) >= p.pace/leastShareOfTime
+// couldMinorsPay is strict, since even a trial splits the heap's huge pages for good. Minor collections
+// use whole blocks, so they gain little where survivors are sprinkled over all of them.
+func (p *Pacer) couldMinorsPay(room sys.Size) bool {
+	return p.last.Emptied >= p.last.Allocated/2 && p.FullPause() >= leastWorthAvoiding && p.fullCost(room) >= p.pace/leastShareOfTime
 }
+
+// NearsLimit reports whether a full collection would take much of the longest pause allowed.
+func (p *Pacer) NearsLimit(settings Settings) bool { return p.FullPause() > settings.PauseLimit/2 }
 
 // Room returns how much a heap of that size lets the program allocate between major collections.
 func (p *Pacer) Room(size sys.Size, settings Settings) sys.Size {
-	return max(p.Allowance(settings), size.Less(p.last.live()))
+	return max(p.Target(settings), size).Less(p.last.live())
 }
 
 // WantsConcurrent chooses the kind of the next major collection.
@@ -124,7 +129,7 @@ func (p *Pacer) WantsConcurrent(room sys.Size, settings Settings) bool {
 	}
 	// Minor collections show what faults would cost. While they pay, their short pauses are worth keeping to.
 	fewFaults := p.faultShare < 100/8
-	return pause > leastWorthConcurrent && p.last.Scanned >= leastWorthTracking && fewFaults && (p.minorsPay || settings.SpareCore && p.concurrent.wait == 0)
+	return pause > leastWorthConcurrent && p.last.Scanned >= leastWorthTracking && fewFaults && (p.minorsPay || p.NearsLimit(settings) && settings.SpareCore && p.concurrent.wait == 0)
 }
 
 // ConcurrentWork predicts how long one marker takes over the whole heap.
@@ -136,9 +141,9 @@ func (p *Pacer) Runway(room sys.Size) sys.Size {
 }
 
 // WantsMinors says whether minor collections should follow the major one that is beginning.
-func (p *Pacer) WantsMinors(room sys.Size) bool {
+func (p *Pacer) WantsMinors(room sys.Size, settings Settings) bool {
 	p.gain = max(p.gain, p.FullPause()/4)
-	return p.minors.wait <= 1 && (p.minorsPay || p.FullPause() > leastWorthConcurrent && p.last.Scanned >= leastWorthTracking || p.isWorthAvoiding(room))
+	return p.minors.wait <= 1 && (p.minorsPay || p.last.Scanned >= leastWorthTracking && (p.NearsLimit(settings) || p.couldMinorsPay(room)))
 }
 
 // Nursery returns how much may be allocated between minor collections.

@@ -66,13 +66,13 @@ func (s *simulation) majorCycle(h habit, b *bill) (allocated sys.Size) {
 	}
 	allocated += room - promoted
 	marking := h.over(h.mark, h.live)
-	cycle := pacer.Cycle{Room: room, Allocated: room, Scanned: h.live, Running: h.over(h.run, allocated), Collecting: stopCost + marking}
+	cycle := pacer.Cycle{Room: room, Allocated: room, Emptied: room, Scanned: h.live, Running: h.over(h.run, allocated), Collecting: stopCost + marking}
 	stop := cycle.Collecting
 	if s.tracking && s.WantsConcurrent(room, s.settings) {
 		cycle.Kind, cycle.Marking, cycle.AllocatedMeanwhile, stop = pacer.Concurrent, 2*marking, s.Runway(room), 2*sys.Millisecond
 		cycle.Collecting = 2*stop + h.over(sys.Nanos(h.faults), cycle.AllocatedMeanwhile)*(pacer.FaultCost+h.over(h.mark, sys.PageSize))
 	}
-	s.minorsOn = s.tracking && s.WantsMinors(room)
+	s.minorsOn = s.tracking && s.WantsMinors(room, s.settings)
 	b.add(cycle.Kind, cycle.Collecting, stop)
 	b.time += cycle.Running
 	s.Record(cycle)
@@ -135,8 +135,8 @@ func TestProgramThatWritesEverywhereIsNoSlower(t *testing.T) {
 func TestChoiceFollowsAProgramThatChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		h := drawHabit(t, 32, 100)
-		tracked, plain := compare(drawSettings(t), 256*sys.GiB, quiet(h), scribbling(h), quiet(h))
-		if tracked[1].time > plain[1].time/100*103 || tracked[2].time > tracked[0].time/100*103 {
+		tracked, plain := compare(drawSettings(t), 128*sys.GiB, quiet(h), scribbling(h), quiet(h))
+		if tracked[1].time > plain[1].time/100*103 || tracked[2].time > (3*tracked[0].time+plain[2].time)/4 {
 			t.Fatalf("with tracking %+v, and without %+v", tracked, plain)
 		}
 	})
@@ -151,6 +151,19 @@ func TestLargeHeapIsNeverStoppedInFull(t *testing.T) {
 			t.Fatalf("%+v", got)
 		}
 	})
+}
+
+func TestSurvivorsInEveryBlockRuleOutMinorsUntilPausesAreLong(t *testing.T) {
+	settings := pacer.Settings{Divisor: pacer.DefaultDivisor, PauseLimit: pacer.DefaultPauseLimit}
+	for pause, want := range map[sys.Nanos]bool{10 * sys.Millisecond: false, 40 * sys.Millisecond: true} {
+		var pace pacer.Pacer
+		for range 3 {
+			pace.Record(pacer.Cycle{Allocated: 32 * sys.MiB, Scanned: 32 * sys.MiB, Running: 20 * sys.Millisecond, Collecting: pause})
+		}
+		if got := pace.WantsMinors(32*sys.MiB, settings); got != want {
+			t.Errorf("with pauses of %d ns, WantsMinors is %v", pause, got)
+		}
+	}
 }
 
 func TestSmallHeapIsNotTracked(t *testing.T) {

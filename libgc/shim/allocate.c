@@ -126,18 +126,36 @@ size_t GC_size(const void *object) {
     return size;
 }
 
-void GC_free(void *object) {
-    int kind;
-    struct tansu_bin *bin = bin_of_object(object, &kind);
+/* Stores that may overlap spare the smallest slots a call, and a branch on their size. */
+static inline void clear_slot(char *slot, size_t size) {
+    if (size > 4 * TANSU_GRANULE) {
+        memset(slot, 0, size);
+        return;
+    }
+    size_t inner = size > 2 * TANSU_GRANULE ? TANSU_GRANULE : 0;
+    char *last = slot + size - TANSU_GRANULE;
+    memset(slot, 0, TANSU_GRANULE);
+    memset(slot + inner, 0, TANSU_GRANULE);
+    memset(last - inner, 0, TANSU_GRANULE);
+    memset(last, 0, TANSU_GRANULE);
+}
+
+static inline void recycle(void *object, struct tansu_bin *bin, int kind) {
     if (!likely(bin && bin->freed < TANSU_SPILL_AFTER && bin->list != object && !tansu_view.verify)) {
         if (object) tansu_free(object);
         return;
     }
-    if (kind == TANSU_NORMAL) memset(object, 0, bin->slot_size);
+    if (kind == TANSU_NORMAL) clear_slot(object, bin->slot_size);
     *(void **)object = bin->list;
     keep_order();
     bin->list = object;
     bin->freed += bin->slot_size;
+}
+
+void GC_free(void *object) {
+    int kind = 0;
+    struct tansu_bin *bin = bin_of_object(object, &kind);
+    recycle(object, bin, kind);
 }
 
 void *GC_realloc(void *old, size_t size) {
@@ -159,7 +177,7 @@ void *GC_realloc(void *old, size_t size) {
     if (moved) {
         memcpy(moved, old, size < old_size ? size : old_size);
         note_write(moved);
-        GC_free(old);
+        recycle(old, bin, kind);
     }
     return moved;
 }
