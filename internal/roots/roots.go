@@ -29,6 +29,9 @@ type Set struct {
 	unrecorded sys.Range
 	// wide is set for good once a stack of unknown extent has been in use.
 	wide bool
+	// strayed says that a thread has allocated on such a stack. That is no surprise if
+	// HookMovesBottoms, which says that the client declares its stacks only when asked for roots.
+	strayed, HookMovesBottoms bool
 
 	scan
 }

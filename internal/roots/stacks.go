@@ -37,12 +37,12 @@ func (s *Set) placeOf(t *threads.Thread, sp sys.Addr) place {
 
 func isOwnBottom(t *threads.Thread) bool { return t.Own.Start < t.Bottom && t.Bottom <= t.Own.End }
 
-// NoticeStack widens the roots if the calling thread is on a stack that nobody declared.
+// NoticeStack notes whether the calling thread is on a stack that nobody declared.
 // It may be suspended there, holding pointers, before a collection sees it.
 func (s *Set) NoticeStack(t *threads.Thread, sp sys.Addr) {
-	if !s.wide && s.Corrector == 0 && s.placeOf(t, sp) == strangeStack &&
+	if !s.strayed && s.Corrector == 0 && s.placeOf(t, sp) == strangeStack &&
 		!t.SignalStack.Has(sp) && !sys.CurrentSignalStack().Has(sp) {
-		s.wide = true
+		s.strayed = true
 	}
 }
 

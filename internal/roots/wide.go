@@ -13,7 +13,7 @@ import (
 // ScanWide does that, if it is needed. It comes after the other scans, which may find
 // the need. It returns false if the mappings cannot be read; then nothing may be freed.
 func (s *Set) ScanWide() bool {
-	if !s.wide {
+	if s.wide = s.wide || s.strayed && !s.HookMovesBottoms; !s.wide {
 		return true
 	}
 	return s.EachMapping(func(line []byte) {

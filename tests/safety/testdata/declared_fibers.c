@@ -77,6 +77,30 @@ CASE(running_with_the_stack_bottom_moved) {
   check_roots_stay_narrow(run_with_moved_stack_bottom);
 }
 
+static struct GC_stack_base running_stack;
+
+static void declare_running_stack(void) {
+  GC_set_stackbottom(NULL, &running_stack);
+  push_own_stack();
+}
+
+static void run_with_bottom_moved_by_the_hook(void) {
+  char *stack = map_memory(FIBER_STACK_SIZE);
+  GC_get_my_stackbottom(&own_stack);
+  running_stack.mem_base = stack + FIBER_STACK_SIZE;
+  own_stack_top = &stack;
+  next_hook = GC_get_push_other_roots();
+  GC_set_push_other_roots(declare_running_stack);
+  call_on_stack(stack, collect_once);
+  GC_call_with_alloc_lock(set_stack_bottom, &own_stack);
+  GC_set_push_other_roots(next_hook);
+}
+
+/* As in Crystal with several threads. */
+CASE(running_with_the_stack_bottom_moved_by_the_root_hook) {
+  check_roots_stay_narrow(run_with_bottom_moved_by_the_hook);
+}
+
 static struct fiber *new_registered_fiber(void (*body)(void)) {
   struct fiber *fiber = zeroed_memory(sizeof *fiber);
   void *stack = map_memory(FIBER_STACK_SIZE);
