@@ -31,7 +31,7 @@ func _() {
 	_ = same[C.TANSU_TYPED_ARRAY-heap.TypedArray]
 	_ = same[unsafe.Offsetof(gc.Heap)+unsafe.Offsetof(gc.Heap.View)]
 	_ = same[unsafe.Sizeof(view)-unsafe.Sizeof(gc.Heap.View)]
-	_ = same[unsafe.Offsetof(view.verify)-unsafe.Offsetof(gc.Heap.View.Verify)]
+	_ = same[unsafe.Offsetof(view.verify)-unsafe.Offsetof(gc.Heap.Verify)]
 	_ = same[unsafe.Sizeof(C.struct_tansu_unit{})-heap.UnitRecordSize]
 	_ = same[unsafe.Sizeof(thread.cache)-unsafe.Sizeof(heap.Cache{})]
 	_ = same[unsafe.Offsetof(thread.cache)-unsafe.Offsetof(threads.Thread{}.Cache)]

@@ -316,9 +316,10 @@ func (c *Collector) makeRoom(caller Caller, size sys.Size, take func() bool) boo
 		case c.cycle.stage == sweeping && c.phase == idle && (sweeps < mostSweeps || growth > heap.ChunkSize):
 			sweeps++
 			c.timed(func() bool { return c.sweep(sweepSlice) })
-		case !collected && c.cycle.stage == noCycle && c.isDue(growth):
+		case !collected && (c.cycle.stage == noCycle || *c.DontExpand != 0) && c.isDue(growth):
 			collected = true
-			if _, wanted := c.concurrentAt(); !wanted || !c.BeginConcurrent(caller) {
+			// The heap grows while a concurrent cycle runs.
+			if _, wanted := c.concurrentAt(); !wanted || *c.DontExpand != 0 || !c.BeginConcurrent(caller) {
 				c.collectFully(caller, c.Hooks.ShouldStop, true)
 			}
 		case c.Grow(max(growth, heap.UnitSize)):

@@ -124,7 +124,8 @@ func (p *Pacer) Room(size sys.Size, settings Settings) sys.Size {
 // WantsConcurrent chooses the kind of the next major collection.
 func (p *Pacer) WantsConcurrent(room sys.Size, settings Settings) bool {
 	pause := p.FullPause()
-	if pause > settings.PauseLimit {
+	// With hardly anything to mark, a long pause was the scheduler's doing, or the roots'.
+	if pause > settings.PauseLimit && p.last.Scanned >= leastWorthTracking/4 {
 		return true
 	}
 	// Minor collections show what faults would cost. While they pay, their short pauses are worth keeping to.
