@@ -23,7 +23,7 @@ const (
 	leastAllowance = 2 * sys.MiB
 	firstAllowance = 4 * sys.MiB
 	// baseAllowance is the ceiling for a heap with no survivors.
-	baseAllowance = 11 * sys.MiB
+	baseAllowance = 9 * sys.MiB
 )
 
 // A Cycle is what one major collection measured.
@@ -67,7 +67,9 @@ type Settings struct {
 // A Pacer remembers the last cycles.
 type Pacer struct {
 	choices
-	last, beforeLast Cycle
+	last Cycle
+	// earlier are the cycles before the last, latest first.
+	earlier [3]Cycle
 	// lasting and lastingLive are the parts of the marking work and of the live data that seem to be there to stay.
 	lasting, lastingLive sys.Size
 	// growing counts the latest cycles in a row that freed hardly anything.
@@ -86,11 +88,11 @@ func (p *Pacer) Record(cycle Cycle) {
 		p.growing = 0
 	}
 	// Memory is judged at its peak, so a passing peak of live data must not be multiplied.
-	if p.lasting, p.lastingLive = cycle.work(), cycle.live(); p.growing < 2 {
-		p.lasting = min(p.lasting, p.last.work(), p.beforeLast.work())
-		p.lastingLive = min(p.lastingLive, p.last.live(), p.beforeLast.live())
+	copy(p.earlier[1:], p.earlier[:])
+	p.earlier[0], p.lasting, p.lastingLive = p.last, cycle.work(), cycle.live()
+	for i := 0; i < len(p.earlier) && p.growing < 2; i++ {
+		p.lasting, p.lastingLive = min(p.lasting, p.earlier[i].work()), min(p.lastingLive, p.earlier[i].live())
 	}
-	p.beforeLast = p.last
 	// One quiet cycle, such as one that the program asked for, does not undo the others.
 	p.last, p.affordable = cycle, max(wanted, p.affordable/4*3, leastAllowance)
 }
