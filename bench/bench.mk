@@ -2,7 +2,7 @@
 
 BUILD ?= build
 
-.PHONY: packages bench demo soak-clients check-clients
+.PHONY: packages bench bench-memory demo soak-clients check-clients
 
 # Installs the Debian packages that are missing or, without root, names them.
 packages:
@@ -14,6 +14,17 @@ test: packages
 bench: packages lib $(if $(shell command -v micromamba),boehm)
 	@go build -o build/bench/compare ./bench/compare
 	@set -f; build/bench/compare -tansu $(BUILD) $(BENCH)
+
+SCENARIOS ?= sparse idle movable limited
+
+# How much memory goes back, beside Boehm.
+bench-memory: packages lib $(if $(shell command -v micromamba),boehm)
+	@mkdir -p build/bench
+	@$(CC) -O2 -fPIC -Iinclude -o build/bench/memory bench/memory/memory.c -L$(LIB) -lgc
+	@for scenario in $(SCENARIOS); do \
+		printf '%-8s Tansu: ' $$scenario && LD_LIBRARY_PATH=$(LIB) build/bench/memory $$scenario && \
+		printf '%-8s Boehm: ' '' && LD_LIBRARY_PATH=build/boehm/lib build/bench/memory $$scenario || exit; \
+	done
 
 # The demo needs few of the packages, and needs them before the build.
 demo:

@@ -46,6 +46,49 @@ typedef enum tansu_collection_kind {
 /* How many collections of a kind have ended. */
 size_t tansu_collections(tansu_collection_kind kind);
 
+/* Says that the program has nothing to do: collects and gives free memory back, if that
+ * may be worth its cost, and otherwise returns at once. So an event loop can call it
+ * before every long wait. Finalizers may run. */
+void tansu_idle(void);
+
+/* In bytes. All but released add up to about the collector's resident memory. */
+struct tansu_memory {
+  size_t live;     /* what the latest collection kept, and all allocated since */
+  size_t pinned;   /* free, but sharing pages or blocks with objects in use */
+  size_t kept;     /* free, and kept for reuse */
+  size_t released; /* given back to the system */
+  size_t tables;   /* the collector's own */
+};
+
+void tansu_get_memory(struct tansu_memory *memory);
+
+/* Movable objects. Compaction may move one that only the declared pointers of other
+ * movable objects reach, and updates those. Any other word that keeps it alive (on a
+ * stack, in static data, in an object from GC_malloc) also keeps it where it is. */
+typedef const struct tansu_layout_record *tansu_layout;
+
+/* Describes objects of that size, up to 256 MB, with pointers at those offsets. Each
+ * may hold NULL, an address anywhere in any collected object, or one outside the heap.
+ * A layout lasts for ever. A bad one is refused with a message, and gives NULL. */
+tansu_layout tansu_define_layout(size_t size, const size_t *pointer_offsets, size_t count);
+
+/* All three return cleared memory, or what GC_malloc would if there is none. In an
+ * array, elements with pointers are a multiple of 8 bytes apart. Data holds no pointers. */
+void *tansu_alloc_movable(tansu_layout layout);
+void *tansu_alloc_movable_array(tansu_layout layout, size_t count);
+void *tansu_alloc_movable_data(size_t size);
+
+/* Collects, compacts, and gives free memory back. Finalizers may run. */
+void tansu_compact(void);
+
+/* Keeps an object alive and where it is, until it has been unpinned as often. That lets
+ * its address be kept where the collector does not look. Returns 0 if memory ran out. */
+int tansu_pin(const void *object);
+void tansu_unpin(const void *object);
+
+/* A well-mixed number that stays the same when the object moves. Any object has one. */
+size_t tansu_identity_hash(const void *object);
+
 #ifdef __cplusplus
 }
 #endif

@@ -76,8 +76,8 @@ func tansu_size_to_resize(p, kind pointer) size {
 	if object.Start != p.addr() {
 		wrongObject(new(sys.Line), "GC_realloc", p).Fatal()
 	}
-	if object.Kind == heap.Typed || object.Kind == heap.TypedArray {
-		new(sys.Line).Message("GC_realloc(").Addr(p.addr()).Text("): an explicitly typed object cannot be resized").Fatal()
+	if object.Kind == heap.Typed || object.Kind == heap.TypedArray || object.Kind.IsMovable() {
+		new(sys.Line).Message("GC_realloc(").Addr(p.addr()).Text("): an explicitly typed object cannot be resized, nor can a movable one").Fatal()
 	}
 	*sys.At[C.int](kind.addr()) = C.int(object.Kind)
 	return size(object.Size)
@@ -113,19 +113,22 @@ func GC_get_size_map_at(n C.int) size {
 //export GC_expand_hp
 func GC_expand_hp(n size) C.int {
 	lockStarted()
-	grown := gc.Grow(n.bytes())
+	grown := gc.Expand(n.bytes())
 	gc.Unlock()
 	return cBool(grown)
 }
 
 //export tansu_collect
-func tansu_collect(stop function) C.int {
+func tansu_collect(stop function, release bool) C.int {
 	self := caller()
 	if self.Thread == nil {
 		return 0
 	}
 	gc.Lock()
 	collected := gc.Collect(self, stopFunction(stop))
+	if release {
+		gc.ReleaseAll()
+	}
 	gc.Unlock()
 	return cBool(collected)
 }

@@ -5,8 +5,6 @@ package main
 import "C"
 
 import (
-	"unsafe"
-
 	"tansu/internal/collector"
 	"tansu/internal/diagnose"
 	"tansu/internal/heap"
@@ -37,7 +35,7 @@ func afterCollection(report collector.Report) {
 	}
 	if logging.mappings {
 		gc.Roots.EachMapping(func(line []byte) {
-			new(sys.Line).Text(unsafe.String(unsafe.SliceData(line), len(line))).Print(sys.File(C.tansu_error_fd))
+			new(sys.Line).Text(sys.Text(line)).Print(sys.File(C.tansu_error_fd))
 		})
 	}
 }
@@ -53,7 +51,7 @@ func logCollection(report collector.Report) {
 	default:
 		line.Text(" (full): ").Size(report.Survivors.Total() / sys.KiB).Text(" KiB alive")
 	}
-	line.Text(" in a heap of ").Size(gc.Heap.Size / sys.KiB).Text(" KiB; longest stop ").Int(int(report.Stopped / sys.Microsecond)).
+	line.Text(" in a heap of ").Size(gc.Heap.Available() / sys.KiB).Text(" KiB; longest stop ").Int(int(report.Stopped / sys.Microsecond)).
 		Text(" us of ").Int(int(report.Total / sys.Microsecond)).Text(" us in all; stops: ").Int(report.Stops).
 		Text(", write faults: ").Int(report.Faults).Print(logFile())
 	if logging.verbose {

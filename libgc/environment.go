@@ -84,6 +84,8 @@ func readEnvironment() sys.Size {
 		kept.forceUnmap = cBool(unmap.isOn())
 	}
 
+	gc.Options.KeepMemory = variable("GC_UNMAP_THRESHOLD\x00").count(0, 1) == 0
+
 	C.GC_free_space_divisor = C.uintptr_t(variable("GC_FREE_SPACE_DIVISOR\x00").count(1, int(C.GC_free_space_divisor)))
 	C.GC_full_freq = C.int(variable("GC_FULL_FREQUENCY\x00").count(0, int(C.GC_full_freq)))
 	C.GC_time_limit = C.uintptr_t(variable("GC_PAUSE_TIME_TARGET\x00").count(0, int(C.GC_time_limit)))

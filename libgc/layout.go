@@ -6,6 +6,7 @@ import "C"
 import (
 	"unsafe"
 
+	"tansu/internal/compact"
 	"tansu/internal/diagnose"
 	"tansu/internal/dirty"
 	"tansu/internal/heap"
@@ -36,6 +37,9 @@ func _() {
 	_ = same[unsafe.Sizeof(thread.cache)-unsafe.Sizeof(heap.Cache{})]
 	_ = same[unsafe.Offsetof(thread.cache)-unsafe.Offsetof(threads.Thread{}.Cache)]
 	_ = same[unsafe.Offsetof(C.struct_tansu_launch{}.value)-unsafe.Offsetof(threads.Launch{}.Value)]
+	_ = same[C.TANSU_MOVABLE_DATA-heap.MovableData]
+	_ = same[unsafe.Offsetof(C.struct_tansu_layout_record{}.kind)-unsafe.Offsetof(compact.Layout{}.Kind)]
+	_ = same[unsafe.Sizeof(C.struct_tansu_errand{})-unsafe.Sizeof(threads.Errand{})]
 	_ = same[unsafe.Sizeof(C.struct_tansu_barrier{})-unsafe.Sizeof(dirty.BarrierTable{})]
 	_ = same[unsafe.Sizeof(C.struct_tansu_action{})-unsafe.Sizeof(sys.SignalAction{})]
 	_ = same[unsafe.Sizeof(C.struct_tansu_process{})-unsafe.Sizeof(roots.Process{})]

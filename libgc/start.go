@@ -39,8 +39,12 @@ func startOnce(byRequest bool) {
 		}
 		if gc.Options.Markers == 0 {
 			const mostByDefault = 16
-			gc.Options.Markers = min(sys.Cores(), mostByDefault)
+			gc.Options.DefaultMarkers = min(sys.Cores(), mostByDefault)
+			gc.Options.Markers = gc.Options.DefaultMarkers
+		} else {
+			gc.Options.NoThreads = gc.Options.Markers == 1
 		}
+		gc.Options.BornFiltered = sys.UnderSeccomp()
 		gc.Threads.Init(&gc.Heap, stopSignals(), as[sys.Futex](&C.tansu_resumes))
 		started.Store(true)
 		if self := caller().Thread; self != nil && (byRequest || self.Grows) {
@@ -51,7 +55,7 @@ func startOnce(byRequest bool) {
 			C.GC_gc_no++
 		}
 		chooseTracker()
-		gc.Grow(initialSize.Less(gc.Heap.Size))
+		gc.Expand(initialSize.Less(gc.Heap.Size))
 		if C.GC_find_leak != 0 {
 			shim(C.tansu_collect_at_exit).Notify(0)
 		}
@@ -87,6 +91,9 @@ func bindShim() {
 	}
 	gc.Hooks.Warn = GC_get_warn_proc().cFunc()
 	gc.Hooks.StartHelper = shim(C.tansu_start_helper)
+	gc.Hooks.StartWatcher = shim(C.tansu_start_watcher)
+	gc.Errand = as[threads.Errand](&C.tansu_errand)
+	gc.Errand.CanResume = shim(C.tansu_can_resume)
 	gc.Hooks.Collected = afterCollection
 	gc.Inspector.Output = sys.Stderr
 	shim(C.tansu_set_up_process).Notify(sys.AddrOf(&gc.Roots.Process))

@@ -4,6 +4,7 @@ package main
 import "C"
 
 import (
+	"tansu/internal/collector"
 	"tansu/internal/heap"
 	"tansu/internal/sys"
 )
@@ -14,22 +15,22 @@ import (
 func GC_get_gc_no() word { return word(C.GC_gc_no) }
 
 //export GC_get_heap_size
-func GC_get_heap_size() size { return size(gc.Heap.Size) }
+func GC_get_heap_size() size { return size(gc.Heap.Available()) }
 
 //export GC_get_free_bytes
-func GC_get_free_bytes() size { return size(gc.Heap.Size.Less(gc.Heap.InBlocks())) }
+func GC_get_free_bytes() size { return size(gc.Heap.Available().Less(gc.Heap.Occupied())) }
 
 //export GC_get_unmapped_bytes
-func GC_get_unmapped_bytes() size { return 0 }
+func GC_get_unmapped_bytes() size { return size(gc.Heap.Released()) }
 
 //export GC_get_memory_use
-func GC_get_memory_use() size { return size(gc.Heap.InBlocks()) }
+func GC_get_memory_use() size { return size(gc.Heap.Occupied()) }
 
 //export GC_get_bytes_since_gc
 func GC_get_bytes_since_gc() size { return size(gc.Stats.Allocated.Load()) }
 
 //export GC_get_total_bytes
-func GC_get_total_bytes() size { return size(gc.Stats.AllocatedBefore) + GC_get_bytes_since_gc() }
+func GC_get_total_bytes() size { return size(gc.Stats.Total()) }
 
 // Other threads' latest frees are counted later, in batches.
 //
@@ -98,6 +99,13 @@ func GC_get_prof_stats_unsafe(stats pointer, room size) size {
 	stats.addr().Span(room.bytes()).Fill(0xff)
 	copy(stats.addr().Span(filled).Bytes(), sys.AddrOf(&fields).Span(filled).Bytes())
 	return size(filled)
+}
+
+//export tansu_get_memory
+func tansu_get_memory(result pointer) {
+	lockStarted()
+	*sys.At[collector.Memory](result.addr()) = gc.Memory()
+	gc.Unlock()
 }
 
 var measuring struct {

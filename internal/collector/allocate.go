@@ -11,7 +11,7 @@ import (
 // Allocate returns a new object, or 0 if there is no room even after a collection. It takes the lock itself.
 func (c *Collector) Allocate(caller Caller, request *heap.Request) sys.Addr {
 	if request.Size > heap.MaxSize || request.Alignment > heap.MaxSize {
-		c.warnOutOfMemory()
+		c.warnOutOfMemory(max(request.Size, request.Alignment))
 		return 0
 	}
 	var object heap.Object
@@ -65,7 +65,7 @@ func (c *Collector) enterBin(caller Caller, kind heap.Kind, class heap.Class) *h
 	var supply heap.Supply
 	c.Lock()
 	found := self.Cache.AddKind(kind) &&
-		c.makeRoom(caller, c.Heap.BlockSize(class), func() bool { return c.Heap.FindSupply(kind, class, &supply) })
+		c.makeRoom(caller, c.Heap.BlockSize(class), func(reach heap.Reach) bool { return c.Heap.FindSupply(kind, class, &supply, reach) })
 	if !found {
 		c.Unlock()
 		return nil
@@ -92,8 +92,8 @@ func (c *Collector) enterBin(caller Caller, kind heap.Kind, class heap.Class) *h
 func (c *Collector) allocateLarge(caller Caller, request *heap.Request) (object heap.Object) {
 	var dirty sys.Range
 	c.Lock()
-	found := c.makeRoom(caller, request.Room(), func() bool {
-		object, dirty = c.Heap.AllocateLarge(request)
+	found := c.makeRoom(caller, request.Room(), func(reach heap.Reach) bool {
+		object, dirty = c.Heap.AllocateLarge(request, reach)
 		return object.Start != 0
 	})
 	if !found {
@@ -106,32 +106,6 @@ func (c *Collector) allocateLarge(caller Caller, request *heap.Request) (object 
 	c.Unlock()
 	c.Heap.FinishLarge(object, dirty)
 	return object
-}
-
-func (c *Collector) warnOutOfMemory() {
-	c.Warn("GC Warning: Out of Memory! Heap size: %lu MiB. Returning NULL!\n\x00", sys.Addr(c.Heap.Size/sys.MiB))
-}
-
-// Grow adds at least that much to the heap, and reports whether the limit and the system allowed it.
-func (c *Collector) Grow(least sys.Size) bool {
-	room := heap.MaxSize - c.Heap.Size
-	if c.Options.MaxHeap != 0 {
-		room = min(room, c.Options.MaxHeap.Less(c.Heap.Size)&^(heap.UnitSize-1))
-	}
-	if least == 0 {
-		return true
-	}
-	if least > room || !c.Heap.Grow(min(c.Heap.WholeChunks(least), room)) {
-		return false
-	}
-	c.noteGrowth()
-	return true
-}
-
-func (c *Collector) noteGrowth() {
-	// Just below the heap, lest the variable keep the first object alive.
-	*c.LowestAddress, *c.EndAddress = c.Heap.Base.Minus(sys.WordSize), c.Heap.Range().End
-	c.HeapResized.Notify(sys.Addr(c.Heap.Size))
 }
 
 // Resize changes the size of a large object where it is, if it can. It takes the lock itself.

@@ -6,6 +6,7 @@ package collector
 import (
 	"sync/atomic"
 
+	"tansu/internal/compact"
 	"tansu/internal/diagnose"
 	"tansu/internal/finalize"
 	"tansu/internal/heap"
@@ -29,6 +30,9 @@ type Collector struct {
 	ShortLinks, LongLinks weak.Links
 	Toggles               weak.Toggles
 	Inspector             diagnose.Inspector
+	Pins                  compact.Pins
+	// Errand is the shim's record, by which the watcher borrows a thread.
+	Errand *threads.Errand
 
 	Variables
 	Hooks   Hooks
@@ -44,6 +48,10 @@ type Collector struct {
 	cycle cycle
 	tracking
 	paging
+	releasing
+	compacting
+	limiting
+	idling
 	// postponed has the objects that the program freed during a marking, and that must outlast it.
 	postponed sys.Table[struct{}]
 
@@ -84,6 +92,8 @@ type Hooks struct {
 	Warn              sys.CFunc
 	// StartHelper makes a thread that calls Help on a marker, and returns whether it could.
 	StartHelper sys.CFunc
+	// StartWatcher makes a thread that calls Watch, and returns whether it could.
+	StartWatcher sys.CFunc
 	// Collected runs at the end of each collection.
 	Collected func(Report)
 }
@@ -102,6 +112,14 @@ type Options struct {
 	LeastAllowance sys.Size
 	// Markers counts the collecting thread too.
 	Markers int
+	// DefaultMarkers, unless 0, says that the client chose no count, so that a CPU quota may lower it from this.
+	DefaultMarkers int
+	// NoThreads rules out the watcher as well as the helpers.
+	NoThreads bool
+	// KeepMemory releases memory only on request.
+	KeepMemory bool
+	// BornFiltered says that there was a seccomp filter at the start.
+	BornFiltered bool
 	// ThreadSafeProcs is true once the client has agreed to mark procedures running on other threads.
 	ThreadSafeProcs bool
 }
@@ -118,6 +136,9 @@ type Stats struct {
 	Collections                [pacer.Kinds]int
 }
 
+// Total returns all that has been allocated.
+func (s *Stats) Total() sys.Size { return s.AllocatedBefore + sys.Size(s.Allocated.Load()) }
+
 // A Report describes one collection.
 type Report struct {
 	Kind pacer.Kind
@@ -132,7 +153,8 @@ type Report struct {
 // A Caller is the thread that is calling the collector, and where its registers are saved.
 type Caller struct {
 	Thread *threads.Thread
-	SP     sys.Addr
+	// SP is 0 on an errand, when the thread's signal frame has them.
+	SP sys.Addr
 }
 
 // Init makes the heap, and reports whether there was memory for it. Variables must be set.
@@ -141,8 +163,9 @@ func (c *Collector) Init(executable bool) bool {
 		return false
 	}
 	c.SyncAllInterior()
-	c.lastEnded = sys.Now()
-	c.noteGrowth()
+	c.lastEnded, c.measureAt, c.Heap.Ceiling = sys.Now(), firstMeasuredAt, firstMeasuredAt
+	c.noteBounds()
+	c.HeapResized.Notify(sys.Addr(c.Heap.Size))
 	return true
 }
 
@@ -179,6 +202,15 @@ func (c *Collector) Lock() {
 		c.lock.holder = self
 	}
 	c.lock.depth++
+}
+
+// TryLock takes the lock if nobody holds it, not even the caller, and reports whether it did.
+func (c *Collector) TryLock() bool {
+	if !c.lock.mutex.TryLock() {
+		return false
+	}
+	c.lock.holder, c.lock.depth = sys.StandIn(), 1
+	return true
 }
 
 // HoldsLock reports whether the calling thread has the lock.

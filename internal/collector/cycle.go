@@ -21,8 +21,10 @@ type cycle struct {
 	stage stage
 	// minorsFollow says that the heap is to be left protected.
 	minorsFollow bool
-	stops        int
-	report       Report
+	// unhurried lets a compaction take all the time it needs, and compacted says that the cycle did some.
+	unhurried, compacted bool
+	stops                int
+	report               Report
 	// room, allocated, passing and emptied are for the pacer.
 	room, allocated, passing, emptied sys.Size
 	// marking is how long the cycle has marked beside the program, leaving out spells in which the program did not call.
@@ -87,6 +89,7 @@ func (c *Collector) begin(kind pacer.Kind, minorsFollow bool) {
 	c.Tracer.Team.HelpersCallClient = kind == pacer.Full && c.Options.ThreadSafeProcs
 	if kind != pacer.Minor {
 		c.remembering = false
+		c.beginCompaction()
 	}
 	if kind == pacer.Concurrent {
 		c.cycle.stage = arming
@@ -117,22 +120,21 @@ func (c *Collector) stop(caller Caller, limit sys.Nanos, abandonIf sys.CFunc) ou
 	c.announce(eventAfterStop)
 
 	// 3. Mark what the roots reach.
-	result := failed
+	result, deadline := failed, sys.Forever
+	if limit != sys.Forever {
+		deadline = began + limit
+	}
 	if stopped {
 		c.phase = tracing
-		deadline := sys.Forever
-		if limit != sys.Forever {
-			deadline = began + limit
-		}
 		result = c.mark(caller, deadline, abandonIf, helped)
 	} else {
 		// Crystal locks in the start hook and unlocks in the root hook, so they must always pair.
 		c.PushRoots.Notify(0)
 	}
 
-	// 4. If that is everything, mark what finalizers will need, and clear the links to the rest.
+	// 4. If that is everything, mark what finalizers will need, clear the links to the rest, and move objects.
 	if result == finished {
-		c.endMarking()
+		c.endMarking(c.timeToMove(began, deadline))
 	}
 
 	// 5. Let the other threads go on. They allocate from their caches until they need the lock.
@@ -187,7 +189,7 @@ func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc,
 	return finished
 }
 
-func (c *Collector) endMarking() {
+func (c *Collector) endMarking(moveUntil sys.Nanos) {
 	cy := &c.cycle
 	c.freePostponed()
 	for t := range c.Threads.All {
@@ -199,6 +201,7 @@ func (c *Collector) endMarking() {
 	c.ShortLinks.ForgetInsideDead(&c.Heap)
 	c.LongLinks.ForgetInsideDead(&c.Heap)
 	c.Toggles.ForgetDead(&c.Heap)
+	c.moveObjects(moveUntil)
 	*c.Number++
 	c.announce(eventMarkEnd)
 
@@ -279,7 +282,7 @@ func (c *Collector) end() {
 	stats.Collections[cy.kind]++
 	if cy.kind == pacer.Minor {
 		c.minorTime += report.Total
-		worthwhile := c.pacer.RecordMinor(pacer.MinorCycle{
+		worthwhile := cy.compacted || c.pacer.RecordMinor(pacer.MinorCycle{
 			Allocated: cy.allocated, Reclaimed: report.Reclaimed, Collecting: report.Total, Faults: c.faults,
 		}, cy.room, c.pacing())
 		cy.minorsFollow = cy.minorsFollow && (worthwhile || c.Options.Forced == ForceMinor)
@@ -293,6 +296,10 @@ func (c *Collector) end() {
 			Roots: report.Roots, Emptied: cy.emptied,
 		})
 		c.lastEnded, c.minorTime, c.settledBlocks = now, 0, c.Heap.InBlocks()
+		c.review()
+	}
+	if round := &c.Tracer.Round; cy.compacted && round.Moved > 0 {
+		c.planRelease(c.pacer.Allowance(c.pacing()))
 	}
 	stats.ReclaimedBefore += stats.Reclaimed
 	stats.Reclaimed, report.Faults, report.Stops = report.Reclaimed, c.faults, cy.stops
@@ -308,6 +315,19 @@ func (c *Collector) end() {
 	c.announce(eventEnd)
 }
 
+// review decides what a major collection means for the heap's size.
+func (c *Collector) review() {
+	if c.Heap.Resident() >= firstMeasuredAt && (c.ceiling != 0 || c.lastEnded-c.limitsReadAt > 10*sys.Second) {
+		c.measureLimits(0)
+	}
+	total := c.Stats.Total()
+	c.planRelease(c.keeper.Room(pacer.Need{
+		Live: c.pacer.Live(), Target: c.pacer.Target(c.pacing()), Largest: c.largest, Allocated: total.Less(c.reviewedAt), At: c.lastEnded,
+	}))
+	c.largest, c.reviewedAt = 0, total
+	c.considerCompaction()
+}
+
 // abandon drops a cycle that is not yet sweeping, and so frees nothing.
 func (c *Collector) abandon() {
 	cy := &c.cycle
@@ -315,6 +335,7 @@ func (c *Collector) abandon() {
 		c.forgetHelpers()
 	}
 	c.Tracer.Abandon()
+	c.Tracer.Round.End()
 	if cy.kind != pacer.Minor && cy.stops > 0 {
 		c.Heap.UndoWhiten()
 	}

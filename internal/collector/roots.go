@@ -25,7 +25,9 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 	c.Roots.ScanFibers()
 	for t := range c.Threads.All {
 		c.SyncStackBottom(t)
-		if t == caller.Thread {
+		if t == caller.Thread && caller.SP == 0 {
+			c.Roots.ScanThread(t, t.InterruptedAt())
+		} else if t == caller.Thread {
 			c.Roots.ScanThread(t, threads.Position{SP: caller.SP, SignalStack: sys.CurrentSignalStack()})
 		} else {
 			c.Roots.ScanThread(t, t.Position())
@@ -33,6 +35,9 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 	}
 	for value := range c.Threads.LaunchValues {
 		marker.MarkWord(value, mark.Stack)
+	}
+	for _, pin := range c.Pins.Objects() {
+		marker.MarkWord(pin.Key, mark.Stack)
 	}
 	c.Finalizers.ScanRoots(marker)
 	c.Toggles.ScanRoots(marker)

@@ -48,6 +48,7 @@ func (c *Collector) grown() sys.Size {
 
 func (c *Collector) pacing() pacer.Settings {
 	return pacer.Settings{
+		Ceiling:        min(cmp.Or(c.ceiling, c.Options.MaxHeap), cmp.Or(c.Options.MaxHeap, c.ceiling)),
 		Divisor:        uint64(*c.Divisor),
 		LeastAllowance: c.Options.LeastAllowance,
 		PauseLimit:     cmp.Or(c.Options.PauseLimit, pacer.DefaultPauseLimit),
@@ -55,7 +56,7 @@ func (c *Collector) pacing() pacer.Settings {
 	}
 }
 
-func (c *Collector) room() sys.Size { return c.pacer.Room(c.Heap.Size, c.pacing()) }
+func (c *Collector) room() sys.Size { return c.pacer.Room(c.Heap.Available(), c.pacing()) }
 
 func (c *Collector) mayCollect() bool {
 	return c.phase == idle && *c.Disabled == 0 && c.Unrecorded == 0
@@ -72,6 +73,9 @@ func (c *Collector) mayTrack() bool {
 }
 
 func (c *Collector) wantsMinors() bool {
+	if c.compactionWanted {
+		return true
+	}
 	switch c.Options.Forced {
 	case Unforced:
 		return c.pacer.WantsMinors(c.room(), c.pacing())
@@ -100,25 +104,42 @@ func (c *Collector) nursery() sys.Size {
 	return max(c.pacer.Nursery(), c.Options.LeastAllowance)
 }
 
+// An occasion is why a full collection is made.
+type occasion uint8
+
+const (
+	routine   occasion = iota
+	urgent             // no minor collections are to follow
+	requested          // by the client, who will wait for all of a compaction
+)
+
 // Collect collects in full because the client asked, and reports whether it did.
 // If abandonIf is not null it may abandon the collection.
 func (c *Collector) Collect(caller Caller, abandonIf sys.CFunc) bool {
-	if c.mayCollect() {
+	collected := c.collectOnRequest(caller, abandonIf, requested)
+	c.finishRelease()
+	return collected
+}
+
+func (c *Collector) collectOnRequest(caller Caller, abandonIf sys.CFunc, why occasion) bool {
+	if c.mayCollect() && !c.onErrand {
 		// So that a block with no survivor counts as free, even if the caller was allocating from it.
 		c.SpillCache(caller.Thread)
 	}
-	// A program that asks again and again would only pay for protection.
-	return c.collectFully(caller, abandonIf, c.remembering && c.promoted > 0 || c.Options.Forced == ForceMinor)
+	return c.collectFully(caller, abandonIf, why)
 }
 
-func (c *Collector) collectFully(caller Caller, abandonIf sys.CFunc, considerMinors bool) bool {
+func (c *Collector) collectFully(caller Caller, abandonIf sys.CFunc, why occasion) bool {
 	if !c.mayCollect() || abandonIf != 0 && abandonIf.Test(0, 0, 0) {
 		return false
 	}
+	// A program that asks again and again would only pay for protection.
+	considerMinors := why == routine || why == requested && (c.remembering && c.promoted > 0 || c.Options.Forced == ForceMinor)
 	c.NoticeFork(caller.Thread)
 	c.Settle()
 	c.wary = false
 	c.begin(pacer.Full, considerMinors && c.mayTrack() && c.wantsMinors() && c.StartTracker())
+	c.cycle.unhurried = why == requested
 	ended := false
 	c.timed(func() bool {
 		ended = c.stop(caller, sys.Forever, abandonIf) == finished && c.sweep(heap.MaxSize)
@@ -167,14 +188,23 @@ func (c *Collector) BeginConcurrent(caller Caller) bool {
 
 // beginIfDue begins a cycle that uses tracking, once that many quarters of its trigger have been reached.
 func (c *Collector) beginIfDue(caller Caller, quarters sys.Size) bool {
+	round := &c.Tracer.Round
+	if round.Active && !c.remembering {
+		round.End()
+	}
 	if c.tracker == nil || !c.mayVolunteer() {
 		return false
 	}
-	if growth, wanted := c.concurrentAt(); wanted && c.grown() >= growth/4*quarters && c.BeginConcurrent(caller) {
+	if growth, wanted := c.concurrentAt(); (wanted && c.grown() >= growth/4*quarters || c.compactionWanted && !c.wary) && c.BeginConcurrent(caller) {
 		return true
 	}
-	if !c.remembering || c.pressure() < c.nursery()/4*quarters {
+	// Each minor collection takes a compaction further, and a program that asks for a step has time for one.
+	if !c.remembering || c.pressure() < c.nursery()/4*quarters && (!round.Active || quarters == 4 && c.pressure() < forcedStep) {
 		return false
+	}
+	// Minor collections alone would never find what has died old.
+	if !round.Active && sys.Now()-c.lastEnded > max(10*sys.Second, 200*c.pacer.FullPause()) && c.BeginConcurrent(caller) {
+		return true
 	}
 	if c.NoticeFork(caller.Thread); !c.mayTrack() || !c.Heap.KnowsYoung() || !c.checkTracker() {
 		c.remembering = false
@@ -194,7 +224,8 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 		c.NoticeFork(caller.Thread)
 	}
 	if cy.stage == noCycle && !c.beginIfDue(caller, 4) {
-		c.releaseSome()
+		c.unprotectSome()
+		c.releaseInPassing()
 		return
 	}
 	if cy.stage == sweeping {
@@ -252,7 +283,7 @@ func (c *Collector) advance(caller Caller, deadline, stopLimit sys.Nanos) {
 	})
 }
 
-// Step collects for at most about that long, if that is worth doing, and reports whether a cycle is still under way.
+// Step works for at most about that long, if there is anything worth doing, and reports whether some is left.
 func (c *Collector) Step(caller Caller, budget sys.Nanos) bool {
 	cy, deadline := &c.cycle, sys.Now()+budget
 	if c.phase != idle || *c.Disabled != 0 {
@@ -262,14 +293,16 @@ func (c *Collector) Step(caller Caller, budget sys.Nanos) bool {
 		if c.pacer.FullPause() <= budget {
 			c.CollectIfDue(caller)
 		}
-		return false
 	}
 	// A stop has fixed costs, so it is begun only with most of the budget left.
 	for left := budget; cy.stage != noCycle && left > budget/8 && (left > budget/4*3 || !c.isStopNext()); left = deadline - sys.Now() {
 		c.advance(caller, deadline-budget/16, left/4*3)
 	}
 	cy.debt = 0
-	return cy.stage != noCycle
+	for cy.stage == noCycle && deadline-sys.Now() > budget/4 && c.releaseSlice() {
+	}
+	compacting := (c.Tracer.Round.Active || c.compactionWanted && !c.wary) && c.tracker != nil && c.mayVolunteer()
+	return cy.stage != noCycle || c.retiring || c.trimming || compacting
 }
 
 func (c *Collector) isStopNext() bool {
@@ -279,62 +312,6 @@ func (c *Collector) isStopNext() bool {
 // CollectIfDue collects in full if the program has used up most of its room.
 func (c *Collector) CollectIfDue(caller Caller) {
 	if c.mayVolunteer() && c.cycle.stage == noCycle && c.grown() >= max(c.pacer.Allowance(c.pacing()), c.room()/4*3) {
-		c.collectFully(caller, c.Hooks.ShouldStop, true)
+		c.collectFully(caller, c.Hooks.ShouldStop, routine)
 	}
-}
-
-func (c *Collector) isStressed() bool {
-	// The share of the live data keeps a large program's run from taking for ever.
-	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+c.pacer.Live()/8
-}
-
-// isDue reports whether a full heap should be collected rather than grow by that much.
-func (c *Collector) isDue(growth sys.Size) bool {
-	if *c.DontExpand != 0 {
-		return c.mayVolunteer() && c.grown() >= c.Heap.Size/8
-	}
-	tables := c.Finalizers.Growth()
-	return c.mayVolunteer() && c.pacer.ShouldCollect(c.Heap.Size+growth+tables, c.grown()+tables, c.pacing())
-}
-
-// makeRoom collects and grows the heap until take succeeds, which it must once there is a free block of that size.
-func (c *Collector) makeRoom(caller Caller, size sys.Size, take func() bool) bool {
-	if c.phase > starting {
-		sys.Fatal("a callback allocated in the middle of a collection")
-	}
-	// A thread that allocates has left GC_do_blocking, by a longjmp or an exception.
-	caller.Thread.Blocked.SP = 0
-	c.SyncStackBottom(caller.Thread)
-	c.Roots.NoticeStack(caller.Thread, caller.SP)
-
-	collected := c.isStressed() && c.collectFully(caller, c.Hooks.ShouldStop, false)
-	c.keepPace(caller, size)
-	const mostSweeps = 32
-	for sweeps, lastResort := 0, false; !take(); {
-		growth := c.Heap.GrowthFor(size)
-		switch {
-		case c.cycle.stage == sweeping && c.phase == idle && (sweeps < mostSweeps || growth > heap.ChunkSize):
-			sweeps++
-			c.timed(func() bool { return c.sweep(sweepSlice) })
-		case !collected && (c.cycle.stage == noCycle || *c.DontExpand != 0) && c.isDue(growth):
-			collected = true
-			// The heap grows while a concurrent cycle runs.
-			if _, wanted := c.concurrentAt(); !wanted || *c.DontExpand != 0 || !c.BeginConcurrent(caller) {
-				c.collectFully(caller, c.Hooks.ShouldStop, true)
-			}
-		case c.Grow(max(growth, heap.UnitSize)):
-		case !lastResort:
-			collected, lastResort = true, true
-			c.SpillCache(caller.Thread)
-			c.collectFully(caller, 0, false)
-		default:
-			c.warnOutOfMemory()
-			return false
-		}
-	}
-	// A larger object may never be touched.
-	if size <= heap.ChunkSize {
-		c.pageAhead(caller.Thread)
-	}
-	return true
 }

@@ -57,8 +57,8 @@ func (c *Collector) checkTracker() bool {
 	return false
 }
 
-// releaseSome spares the program the faults, while nobody needs to know of its writes. All at once would be a long pause.
-func (c *Collector) releaseSome() {
+// unprotectSome spares the program the faults, while nobody needs to know of its writes. All at once would be a long pause.
+func (c *Collector) unprotectSome() {
 	const sliceSize = 8 * sys.MiB
 	if !c.protecting || c.remembering || !c.checkTracker() {
 		return
@@ -116,7 +116,7 @@ func (c *Collector) rescan(written []sys.Range) (size sys.Size) {
 			if !c.Heap.Kind(block.Kind).HasPointers() || !c.Heap.HasMarks(&block) || block.Start == lastWhole {
 				return
 			}
-			whole := block.IsLarge() && (byObject || !c.Heap.IsPlain(block.Kind))
+			whole := block.IsLarge() && (byObject || !c.Heap.IsDivisible(block.Kind))
 			if whole {
 				lastWhole = block.Start
 			}

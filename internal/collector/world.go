@@ -64,46 +64,15 @@ func (c *Collector) hireHelpers() bool {
 
 // hire tries to have that many helpers.
 func (c *Collector) hire(helpers int) {
+	if c.onErrand {
+		return
+	}
 	team := &c.Tracer.Team
 	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
 		if !c.Hooks.StartHelper.Test(sys.AddrOf(marker), 0, 0) {
 			team.Dismiss(marker)
 			break
 		}
-	}
-}
-
-// paging says when the heap last began a new chunk, and where that ends.
-type paging struct {
-	chunkBegan sys.Nanos
-	chunkEnd   sys.Size
-}
-
-// pageAhead moves the cost of new memory to a spare core, while the heap grows quickly.
-func (c *Collector) pageAhead(self *threads.Thread) {
-	const smallestHeap, quickly = 8 * sys.MiB, 50 * sys.Millisecond
-	used := c.Heap.Used().Size()
-	if used <= c.chunkEnd || c.phase != idle {
-		return
-	}
-	before, settings := c.paging, c.pacing()
-	c.paging = paging{sys.Now(), used.RoundUp(heap.ChunkSize)}
-	// Protection would split huge pages anyway.
-	c.Heap.PageSteadily(c.protecting && c.pacer.NearsLimit(settings))
-	if used < smallestHeap || c.chunkBegan-before.chunkBegan > quickly || !settings.SpareCore || c.Options.Markers == 1 {
-		return
-	}
-	expected := c.pacer.Target(settings)
-	if !c.mayVolunteer() || c.cycle.stage != noCycle {
-		expected = 2 * used
-	}
-	if c.Options.MaxHeap != 0 {
-		expected = min(expected, c.Options.MaxHeap)
-	}
-	if c.Heap.PlanPaging(max(expected, c.Heap.Size)) {
-		c.NoticeFork(self)
-		c.hire(1)
-		c.Tracer.Team.Wake()
 	}
 }
 
@@ -135,12 +104,16 @@ func (c *Collector) SpillCache(self *threads.Thread) {
 // RemoveThread forgets the calling thread.
 func (c *Collector) RemoveThread(self *threads.Thread) {
 	c.SpillCache(self)
-	c.Threads.Remove(self)
+	if c.Threads.Remove(self); c.Threads.Count() == 0 {
+		c.WakeWatcher() // which would keep the process alive
+	}
 }
 
 func (c *Collector) forgetHelpers() {
 	sys.ArenaAfterFork()
 	c.Tracer.Team.AfterFork()
+	c.watched.Store(false)
+	c.dozing.Store(false)
 }
 
 // NoticeFork puts a child process in order, if it has not been already. A raw fork runs no

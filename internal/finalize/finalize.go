@@ -69,6 +69,21 @@ func (s *Set) Register(object sys.Addr, finalizer Finalizer) (former Finalizer, 
 	return former, true
 }
 
+// Follow keeps a finalizer with an object that has moved.
+func (s *Set) Follow(from, to sys.Addr) {
+	if found := s.registered.Find(from); found != nil {
+		finalizer := *found
+		s.registered.Remove(from)
+		s.registered.Add(to, finalizer) // in the room just made
+	}
+}
+
+// Shed gives back the memory that finalizers have left.
+func (s *Set) Shed() {
+	s.registered.Shed()
+	s.queue.Shed()
+}
+
 // Registered views the finalizers that are not yet due.
 func (s *Set) Registered() []sys.Entry[Finalizer] { return s.registered.Entries() }
 

@@ -52,12 +52,12 @@ func (h *Heap) EachPart(r sys.Range, visit func(Block, sys.Range)) {
 	}
 }
 
-// endOfFree returns the first unit from i on that is in a block, or the frontier.
+// endOfFree returns the end of the free run that holds unit i, or i if none does.
 func (h *Heap) endOfFree(i unitIndex) unitIndex {
-	if h.unit(i).class == noClass && (i == 0 || h.unit(i-1).class != noClass) {
+	if h.unit(i).class == noClass && (i == 0 || !h.isFree(i-1, h.runsLike(h.unit(i)))) {
 		return i.plus(h.unit(i).length)
 	}
-	for i < h.frontier && h.unit(i).class == noClass {
+	for sort := h.runsLike(h.unit(i)); i < h.frontier && h.isFree(i, sort); {
 		i++
 	}
 	return i
@@ -88,7 +88,7 @@ func (h *Heap) Blocks(yield func(Block) bool) {
 func (h *Heap) EachObject(wanted func(*KindInfo) bool, visit func(Object)) {
 	for block := range h.Blocks {
 		if wanted(h.kinds[block.Kind]) {
-			h.eachObjectIn(block, visit)
+			h.EachObjectIn(block, visit)
 		}
 	}
 }
@@ -101,12 +101,13 @@ func (h *Heap) EachYoungObject(wanted func(*KindInfo) bool, visit func(Object)) 
 	}
 	for _, first := range h.young.Items {
 		if u := h.unit(first); u.flags&young != 0 && wanted(h.kinds[u.kind]) {
-			h.eachObjectIn(h.block(first), visit)
+			h.EachObjectIn(h.block(first), visit)
 		}
 	}
 }
 
-func (h *Heap) eachObjectIn(block Block, visit func(Object)) {
+// EachObjectIn visits a block's objects and reserved slots.
+func (h *Heap) EachObjectIn(block Block, visit func(Object)) {
 	for start := block.Start; start.Plus(block.SlotSize) <= block.End; start = start.Plus(block.SlotSize) {
 		if *h.StateOf(start) != 0 {
 			visit(Object{start, block.SlotSize, block.Kind})
@@ -123,10 +124,12 @@ func (h *Heap) EachFreeSlot(kind Kind, class Class, visit func(sys.Addr) bool) {
 	for i := range pool.spares.Items {
 		pool.spares.Items[i].Slots(visit)
 	}
-	for link := pool.partial.head; link != 0; link = h.unit(link.index()).next {
-		for i := range info.slots {
-			if slot := h.Base.Plus(link.index().offset() + sys.Size(i)*info.size); *h.StateOf(slot) == 0 && !visit(slot) {
-				return
+	for _, queue := range pool.partial {
+		for link := queue.head; link != 0; link = h.unit(link.index()).next {
+			for i := range info.slots {
+				if slot := h.Base.Plus(link.index().offset() + sys.Size(i)*info.size); *h.StateOf(slot) == 0 && !visit(slot) {
+					return
+				}
 			}
 		}
 	}

@@ -140,6 +140,12 @@ func (h *Heap) unreserve(bin *Bin) {
 	}
 }
 
+// Drop makes the slots of a Bin free that no thread uses, and empties it.
+func (h *Heap) Drop(bin *Bin) {
+	h.unreserve(bin)
+	*bin = Bin{}
+}
+
 // Unreserve frees the slots in the cache of a thread that is gone, if no collection would.
 func (h *Heap) Unreserve(cache *Cache) {
 	cache.EachBin(func(kind Kind, _ Class, bin *Bin) {

@@ -41,7 +41,7 @@ func TestSizeIsAtMostTwiceTheRequestPlus64(t *testing.T) {
 		request := heap.Request{Size: size + padding, Kind: heap.PointerFree}
 		var object heap.Object
 		if request.IsLarge() {
-			object, _ = h.AllocateLarge(&request)
+			object, _ = h.AllocateLarge(&request, heap.Nearby)
 			h.Free(object)
 		} else {
 			object.Size = h.SlotSize(h.ClassFor(request.Size))
@@ -68,7 +68,7 @@ func TestSlotAtEveryOffsetOfEveryClass(t *testing.T) {
 		var supply heap.Supply
 		var bin heap.Bin
 		size, block := h.SlotSize(class), h.BlockSize(class)
-		if !h.Grow(block) || !h.FindSupply(heap.Normal, class, &supply) {
+		if !h.Grow(block) || !h.FindSupply(heap.Normal, class, &supply, heap.Nearby) {
 			t.Fatal("no room for a block")
 		}
 		slots := h.Refill(&bin, &supply)

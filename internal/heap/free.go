@@ -20,12 +20,12 @@ func (h *Heap) Free(object Object) {
 		return
 	}
 	*h.StateOf(object.Start) = 0
-	h.poison(object.Range())
+	h.Poison(object.Range())
 	if block.class == largeClass {
-		h.releaseUnits(first, block.length)
+		h.freeUnits(first, block.length)
 	} else if h.Verify && block.flags&(queued|epoch) == h.epoch {
 		// Safe only because no thread refills outside the lock in this mode.
-		h.enqueue(first)
+		h.enqueue(first, nearlyFull, false)
 	}
 }
 
@@ -39,8 +39,8 @@ func (h *Heap) recycleAsSpare(object Object, class Class) bool {
 	return true
 }
 
-// poison spoils freed memory, in verify mode. It spares the far part of a huge object, which may never have been touched.
-func (h *Heap) poison(r sys.Range) {
+// Poison spoils freed memory, in verify mode. It spares the far part of a huge object, which may never have been touched.
+func (h *Heap) Poison(r sys.Range) {
 	if h.Verify {
 		r.Start.Span(min(r.Size(), sys.MiB)).Fill(PoisonByte)
 	}

@@ -16,6 +16,8 @@
 //	inv.block-stable   While markers run beside the program, no block is freed or resized.
 //	inv.reserved-clear A slot in a Bin is cleared, but for its link, if its kind asks.
 //	inv.frontier-zero  Memory and states from the frontier up are zero.
+//	inv.unpaged-idle   No object or reserved slot overlaps a unit that is not paged, and no
+//	                   thread is refilling from its block.
 //
 // Methods need the collector's lock unless they say otherwise.
 package heap
@@ -60,16 +62,23 @@ type Heap struct {
 	White State
 	// Touched is the address of the table of that name.
 	Touched sys.Addr
+	// Ceiling is how large Resident may become by Nearby allocation.
+	Ceiling sys.Size
+	// The latest sweep found SparseRoom in the sparse blocks that are not retired. It found
+	// MovableRoom in the paged units of the sparse blocks that compaction could empty.
+	SparseRoom, MovableRoom sys.Size
 
 	memory, states, units, touched sys.Region
 	pager                          sys.Pager
 
-	classes   [NumClasses]classInfo
-	kinds     [MaxKinds]*KindInfo
-	kindCount Kind
-	free      freeRuns
-	frontier  unitIndex
-	inBlocks  sys.Size
+	classes        [NumClasses]classInfo
+	kinds          [MaxKinds]*KindInfo
+	kindCount      Kind
+	kept, released freeRuns
+	frontier       unitIndex
+	inBlocks       sys.Size
+	// hollow is the part of inBlocks that is not paged.
+	hollow sys.Size
 
 	// epoch is the flag of that name, or zero. It changes when a sweep begins.
 	epoch unitFlags
@@ -86,7 +95,7 @@ const PoisonByte = 0xdb
 // Init maps the first chunk, and reports whether there was memory for it.
 func (h *Heap) Init(executable bool) bool {
 	h.memory.Executable = executable
-	h.White = colourA
+	h.White, h.Ceiling = colourA, MaxSize
 	h.initClasses()
 	return h.initKinds() && h.Grow(UnitSize)
 }

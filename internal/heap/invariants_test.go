@@ -20,7 +20,8 @@ func TestInvariantsHold(t *testing.T) {
 		defer c.Destroy()
 		for range 3 {
 			t.Repeat(map[string]func(*rapid.T){
-				"small": c.small, "large": c.large, "free": c.freeOne, "resize": c.resize, "collect": c.collect, "": c.check,
+				"small": c.small, "large": c.large, "free": c.freeOne, "resize": c.resize, "collect": c.collect,
+				"release": c.release, "retire": c.retire, "join": func(*rapid.T) { c.JoinRuns() }, "": c.check,
 			})
 		}
 	})
@@ -35,8 +36,8 @@ type churn struct {
 var someKinds = rapid.SampledFrom([]Kind{Normal, PointerFree})
 
 // withRoom checks the promise of GrowthFor.
-func (c *churn) withRoom(t *rapid.T, size sys.Size, take func() bool) {
-	if !take() && (!c.Grow(c.GrowthFor(size)) || !take()) {
+func (c *churn) withRoom(t *rapid.T, size sys.Size, take func(Reach) bool) {
+	if !take(Nearby) && !take(Anywhere) && (!c.Grow(c.GrowthFor(size)) || !take(Nearby)) {
 		t.Fatalf("%d bytes do not fit after the growth that they asked for", size)
 	}
 }
@@ -45,10 +46,10 @@ func (c *churn) small(t *rapid.T) {
 	kind, class := someKinds.Draw(t, "kind"), Class(rapid.IntRange(1, NumClasses-1).Draw(t, "class"))
 	var supply Supply
 	var bin Bin
-	c.withRoom(t, c.BlockSize(class), func() bool { return c.FindSupply(kind, class, &supply) })
+	c.withRoom(t, c.BlockSize(class), func(reach Reach) bool { return c.FindSupply(kind, class, &supply, reach) })
 	c.Refill(&bin, &supply)
 	for n := rapid.IntRange(1, 20).Draw(t, "count"); n > 0 && !bin.Empty(); n-- {
-		c.objects = append(c.objects, Object{bin.Take(), c.SlotSize(class), kind})
+		c.adopt(t, Object{bin.Take(), c.SlotSize(class), kind})
 	}
 	c.Spill(kind, class, &bin)
 }
@@ -63,14 +64,53 @@ func (c *churn) large(t *rapid.T) {
 		Alignment: rapid.SampledFrom([]sys.Size{0, 0, 2 * UnitSize, 32 * UnitSize}).Draw(t, "alignment"),
 	}
 	var object Object
-	c.withRoom(t, request.Room(), func() bool {
+	c.withRoom(t, request.Room(), func(reach Reach) bool {
 		var dirty sys.Range
-		if object, dirty = c.AllocateLarge(&request); object.Start != 0 {
+		if object, dirty = c.AllocateLarge(&request, reach); object.Start != 0 {
 			c.FinishLarge(object, dirty)
 		}
 		return object.Start != 0
 	})
+	c.adopt(t, object)
+}
+
+const filler = 0x5a
+
+func (c *churn) adopt(t *rapid.T, object Object) {
+	if object.Kind == Normal && slices.Max(object.Range().Bytes()) != 0 {
+		t.Fatalf("%#x is not cleared", object)
+	}
+	object.Range().Fill(filler)
 	c.objects = append(c.objects, object)
+}
+
+func (c *churn) release(t *rapid.T) {
+	if c.Kept() > 0 {
+		c.ReleaseRun(sys.Size(rapid.IntRange(1, 600).Draw(t, "units")) * UnitSize)
+	} else {
+		c.Shed()
+	}
+}
+
+func (c *churn) retire(t *rapid.T) {
+	c.Retire(rapid.IntRange(1, 9).Draw(t, "blocks"), Fullness(rapid.IntRange(int(Roomy), int(nearlyEmpty)).Draw(t, "fullest")))
+}
+
+// checkUnpaged checks inv.unpaged-idle, and the count of such units.
+func (c *churn) checkUnpaged(t *rapid.T) {
+	unpaged := sys.Size(0)
+	for i := range c.frontier {
+		if c.unit(i).flags&paged != 0 {
+			continue
+		}
+		if _, inUse := c.objectsOn(i); inUse || c.rangeOf(i, 1).Start.Load() != 0 {
+			t.Fatalf("unit %d is not paged, but is in use or not zero", i)
+		}
+		unpaged += UnitSize
+	}
+	if unpaged != c.Released() {
+		t.Fatalf("%d bytes are not paged, counted as %d", unpaged, c.Released())
+	}
 }
 
 func (c *churn) drawIndex(t *rapid.T) int {
@@ -90,6 +130,7 @@ func (c *churn) resize(t *rapid.T) {
 	i, size := c.drawIndex(t), drawLargeSize(t)
 	if object := &c.objects[i]; c.IsLarge(object.Start) && c.ResizeLarge(*object, size) {
 		object.Size = size
+		object.Range().Fill(filler)
 	}
 }
 
@@ -146,11 +187,15 @@ func (c *churn) checkOnlyObjectsHaveStates(t *rapid.T) {
 func (c *churn) check(t *rapid.T) {
 	runs, queuedBlocks := c.checkTiling(t)
 	c.checkFreeLists(t, runs)
+	c.checkUnpaged(t)
 	c.checkQueues(t, queuedBlocks)
 	starts := map[sys.Addr]bool{}
 	for _, object := range c.objects {
 		if starts[object.Start] || c.ObjectAt(object.Start) != object || c.ObjectAt(object.Range().End-1) != object {
 			t.Fatalf("%#x was handed out twice, or is lost", object)
+		}
+		if bytes := object.Range().Bytes(); bytes[0] != filler || bytes[len(bytes)-1] != filler {
+			t.Fatalf("%#x has lost its contents", object)
 		}
 		starts[object.Start] = true
 	}
@@ -161,20 +206,20 @@ type unitSet map[unitIndex]bool
 // checkTiling returns the first units of the free runs, and of the blocks that say they are queued.
 func (h *Heap) checkTiling(t *rapid.T) (runs, queuedBlocks unitSet) {
 	runs, queuedBlocks = unitSet{}, unitSet{}
-	inBlocks, afterRun := sys.Size(0), false
+	inBlocks := sys.Size(0)
 	for first := unitIndex(0); first < h.frontier; first = first.plus(h.unit(first).length) {
 		head := h.unit(first)
-		isRun := head.class == noClass
+		isRun, afterRun := head.class == noClass, first > 0 && h.isFree(first-1, h.runsLike(head))
 		if head.length == 0 || first.plus(head.length) > h.frontier || head.flags&continuation != 0 || isRun && afterRun {
 			t.Fatalf("unit %d is %+v; the frontier is %d, and a free run before it is %v", first, *head, h.frontier, afterRun)
 		}
 		for i := range head.length {
 			u := h.unit(first.plus(i))
-			if u.class != head.class || u.kind != head.kind || !isRun && h.blockOf(first.plus(i)) != first {
+			if u.class != head.class || u.kind != head.kind || isRun && h.runsLike(u) != h.runsLike(head) || !isRun && h.blockOf(first.plus(i)) != first {
 				t.Fatalf("unit %d is %+v, but follows %+v", first.plus(i), *u, *head)
 			}
 		}
-		if afterRun = isRun; isRun {
+		if isRun {
 			runs[first] = true
 			if last := h.unit(first.plus(head.length - 1)); last.length != head.length {
 				t.Fatalf("the run at %d has the lengths %d and %d", first, head.length, last.length)
@@ -194,15 +239,22 @@ func (h *Heap) checkTiling(t *rapid.T) (runs, queuedBlocks unitSet) {
 
 func (h *Heap) checkFreeLists(t *rapid.T, runs unitSet) {
 	listed := unitSet{}
-	for list, link := range h.free.heads {
-		if next, ok := h.free.firstNonempty(list); (ok && next == list) != (link != 0) {
-			t.Fatalf("the bit of list %d is wrong", list)
-		}
-		for previous := unitLink(0); link != 0; previous, link = link, h.unit(link.index()).next {
-			if run := h.unit(link.index()); listed[link.index()] || run.previous != previous || listFor(run.length) != list {
-				t.Fatalf("list %d has the run %+v after %d", list, *run, previous)
+	for _, sort := range []*freeRuns{&h.kept, &h.released} {
+		size := sys.Size(0)
+		for list, link := range sort.heads {
+			if next, ok := sort.firstNonempty(list); (ok && next == list) != (link != 0) {
+				t.Fatalf("the bit of list %d is wrong", list)
 			}
-			listed[link.index()] = true
+			for previous := unitLink(0); link != 0; previous, link = link, h.unit(link.index()).next {
+				run := h.unit(link.index())
+				if listed[link.index()] || run.previous != previous || listFor(run.length) != list || h.runsLike(run) != sort {
+					t.Fatalf("list %d has the run %+v after %d", list, *run, previous)
+				}
+				listed[link.index()], size = true, size+run.length.size()
+			}
+		}
+		if size != sort.size {
+			t.Fatalf("runs of %d bytes are counted as %d", size, sort.size)
 		}
 	}
 	if !maps.Equal(listed, runs) {
@@ -214,11 +266,14 @@ func (h *Heap) checkQueues(t *rapid.T, queuedBlocks unitSet) {
 	listed := unitSet{}
 	for kind := range h.kindCount {
 		for class := range Class(NumClasses) {
-			for link := h.kinds[kind].pools[class].partial.head; link != 0; link = h.unit(link.index()).next {
-				if block := h.unit(link.index()); listed[link.index()] || block.kind != kind || block.class != class {
-					t.Fatalf("the queue of kind %d and class %d has the block %+v", kind, class, *block)
+			for rank, queue := range h.kinds[kind].pools[class].partial {
+				for link := queue.head; link != 0; link = h.unit(link.index()).next {
+					block := h.unit(link.index())
+					if listed[link.index()] || block.kind != kind || block.class != class || Fullness(rank) != retired && h.hollowIn(link.index(), block.length) > 0 {
+						t.Fatalf("the queue of kind %d, class %d and rank %d has the block %+v", kind, class, rank, *block)
+					}
+					listed[link.index()] = true
 				}
-				listed[link.index()] = true
 			}
 		}
 	}

@@ -15,13 +15,18 @@ const (
 	Normal
 	Uncollectable
 	PointerFreeUncollectable
-	Typed      // the slot's last word is a Descriptor
-	TypedArray // the slot ends in an ArrayLayout
+	Typed       // the slot's last word is a Descriptor
+	TypedArray  // the slot ends in an ArrayLayout
+	Movable     // the slot's last word is a compact.Tag
+	MovableData // likewise, and there are no pointers
 	builtInKinds
 
 	// MaxKinds bounds the built-in kinds and the client's together.
 	MaxKinds = 128
 )
+
+// IsMovable reports whether compaction may move the kind's objects.
+func (k Kind) IsMovable() bool { return k == Movable || k == MovableData }
 
 // A Descriptor says where an object's pointers are, in the encoding of gc_mark.h.
 type Descriptor uintptr
@@ -51,16 +56,10 @@ type KindInfo struct {
 	pools [NumClasses]pool
 }
 
-// A pool has the free slots of one kind and class that no thread holds.
-type pool struct {
-	partial blockQueue
-	spares  sys.Vec[Bin] // given up by threads, and still reserved
-}
-
 func (h *Heap) initKinds() bool {
 	for kind := h.kindCount; kind < builtInKinds; kind++ {
-		scanned := kind != PointerFree && kind != PointerFreeUncollectable
-		if _, ok := h.addKind(0, scanned, scanned); !ok {
+		scanned := kind != PointerFree && kind != PointerFreeUncollectable && kind != MovableData
+		if _, ok := h.addKind(0, scanned, scanned || kind == MovableData); !ok {
 			return false
 		}
 	}
@@ -107,8 +106,11 @@ func (k *KindInfo) HasPointers() bool { return k.AddSize || k.Descriptor != 0 }
 
 // IsPlain reports whether a kind's objects are scanned alike in every word.
 func (h *Heap) IsPlain(kind Kind) bool {
-	return h.kinds[kind].Descriptor == 0 && kind != Typed && kind != TypedArray
+	return h.kinds[kind].Descriptor == 0 && kind != Typed && kind != TypedArray && kind != Movable
 }
+
+// IsDivisible reports whether part of an object of that kind can be scanned alone.
+func (h *Heap) IsDivisible(kind Kind) bool { return h.IsPlain(kind) || kind == Movable }
 
 // newState returns the state of a new object.
 func (h *Heap) newState(kind Kind, size sys.Size) State {

@@ -20,13 +20,13 @@ func (r *Request) Room() sys.Size { return r.Size.RoundUp(UnitSize) + r.Alignmen
 
 // AllocateLarge makes a large object if the heap has room as it is. The caller must
 // then call FinishLarge, which needs no lock, before the world can next be stopped.
-func (h *Heap) AllocateLarge(request *Request) (object Object, dirty sys.Range) {
-	length, frontier := unitsFor(max(request.Size, 1)), h.frontier
-	first, ok := h.takeUnits(length, max(request.Alignment, UnitSize))
+func (h *Heap) AllocateLarge(request *Request, reach Reach) (object Object, dirty sys.Range) {
+	length := unitsFor(max(request.Size, 1))
+	first, used, ok := h.takeUnits(length, max(request.Alignment, UnitSize), reach)
 	if !ok {
 		return Object{}, sys.Range{}
 	}
-	dirty = h.needsClearing(first, length, frontier, request.Kind)
+	dirty = h.needsClearing(first, used, request.Kind)
 	h.assign(first, 0, length, largeClass, request.Kind)
 	if request.IgnoreOffPage {
 		h.unit(first).flags |= ignoreOffPage
@@ -43,12 +43,11 @@ func (h *Heap) FinishLarge(object Object, dirty sys.Range) {
 }
 
 // needsClearing returns what must be cleared in units just taken.
-func (h *Heap) needsClearing(first unitIndex, length unitCount, formerFrontier unitIndex, kind Kind) sys.Range {
-	usedBefore := min(length, unitCount(max(formerFrontier, first)-first))
+func (h *Heap) needsClearing(first unitIndex, dirty unitCount, kind Kind) sys.Range {
 	if !h.kinds[kind].Clear {
 		return sys.Range{}
 	}
-	return h.rangeOf(first, usedBefore)
+	return h.rangeOf(first, dirty)
 }
 
 // clearLarge zeroes part of a large object. A very large part costs no memory until it is used.
@@ -64,16 +63,20 @@ func clearLarge(dirty sys.Range) {
 // ResizeLarge changes a large object's size where it is, if the units after it are free.
 func (h *Heap) ResizeLarge(object Object, size sys.Size) bool {
 	first := h.unitOf(object.Start)
-	old, length, frontier := h.unit(first).length, unitsFor(size), h.frontier
+	old, length := h.unit(first).length, unitsFor(size)
 	end := first.plus(old)
 	if length < old {
 		h.unit(first).length = length
-		h.releaseUnits(first.plus(length), old-length)
+		h.freeUnits(first.plus(length), old-length)
 	} else if length > old {
-		if end < frontier && h.unit(end).class != noClass || !h.takeUnitsAt(end, end, length-old) {
+		if end < h.frontier && h.unit(end).class != noClass || h.Resident()+(length-old).size() > h.Ceiling {
 			return false
 		}
-		clearLarge(h.needsClearing(end, length-old, frontier, object.Kind))
+		dirty, ok := h.takeUnitsAt(end, end, length-old)
+		if !ok {
+			return false
+		}
+		clearLarge(h.needsClearing(end, dirty, object.Kind))
 		h.assign(first, old, length, largeClass, object.Kind)
 	}
 	return true

@@ -58,6 +58,9 @@ func (h *Heap) ObjectAt(a sys.Addr) Object {
 // IsLarge reports whether an object has a block to itself.
 func (h *Heap) IsLarge(object sys.Addr) bool { return h.unit(h.unitOf(object)).class == largeClass }
 
+// KindAt returns the kind of the block that holds a.
+func (h *Heap) KindAt(a sys.Addr) Kind { return h.unit(h.unitOf(a)).kind }
+
 // IgnoresOffPage reports whether the client promised to keep a pointer to the object's first unit.
 func (h *Heap) IgnoresOffPage(object sys.Addr) bool {
 	return h.unit(h.unitOf(object)).flags&ignoreOffPage != 0

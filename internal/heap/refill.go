@@ -28,28 +28,34 @@ const (
 )
 
 // FindSupply looks for slots in the heap as it is, and fills blocks before it starts new ones.
-func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply) bool {
+func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply, reach Reach) bool {
 	pool, length := &h.kinds[kind].pools[class], h.classes[class].units
 	supply.kind, supply.class = kind, class
 	if pool.spares.Len() > 0 {
 		supply.spare, supply.state = pool.spares.Pop(), reservedSlots
 		return true
 	}
-	if pool.partial.head != 0 {
-		first := h.dequeue(&pool.partial)
+	emptiest := nearlyEmpty
+	if reach == Anywhere {
+		emptiest = retired
+	}
+	if first, ok := h.takePartial(pool, emptiest); ok {
 		h.noteYoung(first)
 		supply.block, supply.state = h.rangeOf(first, length), partialBlock
 		return true
 	}
-	frontier := h.frontier
-	first, ok := h.takeUnits(length, UnitSize)
+	// With retired blocks to spare, a new one would only spread the survivors thinner.
+	if pool.partial[retired].head != 0 {
+		return false
+	}
+	first, dirty, ok := h.takeUnits(length, UnitSize, reach)
 	if !ok {
 		return false
 	}
 	h.assign(first, 0, length, class, kind)
 	h.noteYoung(first)
 	supply.block, supply.state = h.rangeOf(first, length), emptyBlock
-	if first >= frontier {
+	if dirty == 0 {
 		supply.state = untouchedBlock
 	}
 	return true

@@ -59,10 +59,11 @@ type sweep struct {
 func (h *Heap) BeginSweep(choosy bool) {
 	for _, kind := range h.kinds[:h.kindCount] {
 		for class := range kind.pools {
-			kind.pools[class].partial = blockQueue{}
+			clear(kind.pools[class].partial[:])
 		}
 	}
 	h.epoch ^= epoch
+	h.SparseRoom, h.MovableRoom = 0, 0
 	h.young.Clear()
 	h.youngLost, h.sweep = false, sweep{end: h.frontier, choosy: choosy}
 }
@@ -116,8 +117,16 @@ func (h *Heap) sweepBlock(first unitIndex) bool {
 	default:
 		h.sweep.survivors.PointerFree += kept
 	}
-	if h.isWorthQueueing(block, kept, h.sweep.choosy) {
-		h.enqueue(first)
+	if !h.isWorthQueueing(block, kept, h.sweep.choosy) {
+		return true
+	}
+	capacity := h.capacity(block)
+	rank := fullnessOf(kept, capacity)
+	if rank >= Sparse && block.kind.IsMovable() {
+		h.MovableRoom += capacity - kept - h.hollowIn(first, block.length).size()
+	}
+	if rank = h.enqueue(first, rank, false); rank >= Sparse && rank != retired {
+		h.SparseRoom += capacity - kept
 	}
 	return true
 }
@@ -151,9 +160,9 @@ func (h *Heap) dropDead(first unitIndex) sys.Size {
 	block := h.unit(first)
 	memory := h.rangeOf(first, block.length)
 	if h.Verify {
-		h.eachObjectIn(h.block(first), func(object Object) {
+		h.EachObjectIn(h.block(first), func(object Object) {
 			if h.IsWhite(object.Start) {
-				h.poison(object.Range())
+				h.Poison(object.Range())
 			}
 		})
 	}
@@ -201,10 +210,10 @@ func (h *Heap) SweepYoung() (reclaimed sys.Size) {
 		case block.flags&queued != 0:
 		case kept == 0:
 			reclaimed += h.capacity(block)
-			h.releaseUnits(first, block.length)
+			h.freeUnits(first, block.length)
 		case h.isWorthQueueing(block, kept, true) && h.paysItsWay(block, kept):
 			reclaimed += h.capacity(block) - kept
-			h.enqueueFirst(first)
+			h.enqueue(first, nearlyFull, true)
 		}
 	}
 	return reclaimed

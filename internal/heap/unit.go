@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"tansu/internal/sys"
@@ -25,7 +24,7 @@ func unitsFor(size sys.Size) unitCount         { return unitCount((size + UnitSi
 
 // A unit is a record of the unit table. It mirrors struct tansu_unit.
 //
-// Below the frontier, blocks and free runs tile the heap, and no two free runs touch.
+// Below the frontier, blocks and free runs tile the heap, and no two free runs of the same sort touch.
 type unit struct {
 	class Class // noClass in a free run
 	kind  Kind
@@ -51,10 +50,21 @@ const (
 	guarded                             // the block's pages have been protected from writes
 	queued                              // the block is in its pool's queue
 	ignoreOffPage                       // only stacks may keep this large object by a pointer past its first unit
+	paged                               // the unit's page may be in memory; otherwise it is zero
+	leaving                             // the block's objects are to be moved out, so it is in no queue
 )
 
 func (h *Heap) unit(i unitIndex) *unit {
 	return (*unit)(h.Units.Plus(sys.Size(i) * sys.SizeOf[unit]()).Pointer())
+}
+
+func (h *Heap) setFlag(first unitIndex, length unitCount, flag unitFlags, on bool) {
+	for i := range length {
+		u := h.unit(first.plus(i))
+		if u.flags &^= flag; on {
+			u.flags |= flag
+		}
+	}
 }
 
 func (h *Heap) unitOf(a sys.Addr) unitIndex { return unitIndex((a - h.Base) >> UnitShift) }
@@ -63,193 +73,15 @@ func (h *Heap) rangeOf(first unitIndex, length unitCount) sys.Range {
 	return h.Base.Plus(first.offset()).Span(length.size())
 }
 
-// freeRuns lists the free runs by length: exactly up to 15 units, then eight lists to each doubling.
-type freeRuns struct {
-	heads    [256]unitLink
-	nonempty [4]uint64
-}
-
-func listFor(length unitCount) int {
-	shift := max(bits.Len32(uint32(length))-4, 0)
-	return shift*8 + int(length>>shift)
-}
-
-// firstNonempty returns the first list from the given one that has a run.
-func (f *freeRuns) firstNonempty(list int) (int, bool) {
-	for ; list < len(f.heads); list = list&^63 + 64 {
-		if word := f.nonempty[list/64] >> (list % 64); word != 0 {
-			return list + bits.TrailingZeros64(word), true
-		}
-	}
-	return 0, false
-}
-
-func (h *Heap) addRun(first unitIndex, length unitCount) {
-	if length == 0 {
-		return
-	}
-	list := listFor(length)
-	head := h.unit(first)
-	h.unit(first.plus(length - 1)).length = length
-	head.length, head.next, head.previous = length, h.free.heads[list], 0
-	if head.next != 0 {
-		h.unit(head.next.index()).previous = first.link()
-	}
-	h.free.heads[list] = first.link()
-	h.free.nonempty[list/64] |= 1 << (list % 64)
-}
-
-// removeRun takes a run off its list and returns its length.
-func (h *Heap) removeRun(first unitIndex) unitCount {
-	head := h.unit(first)
-	if head.next != 0 {
-		h.unit(head.next.index()).previous = head.previous
-	}
-	if head.previous != 0 {
-		h.unit(head.previous.index()).next = head.next
-		return head.length
-	}
-	list := listFor(head.length)
-	if h.free.heads[list] = head.next; head.next == 0 {
-		h.free.nonempty[list/64] &^= 1 << (list % 64)
-	}
-	return head.length
-}
-
-// findRun returns a free run of at least that length, among the shortest.
-func (h *Heap) findRun(length unitCount) (unitIndex, bool) {
-	// The runs of length's own list may be too short. Trying one for each unit wanted keeps the cost in step with the job.
-	tries := max(int(length), 8)
-	list := listFor(length)
-	for link, tried := h.free.heads[list], 0; link != 0 && tried < tries; tried++ {
-		run := h.unit(link.index())
-		if run.length >= length {
-			return link.index(), true
-		}
-		link = run.next
-	}
-	list, ok := h.free.firstNonempty(list + 1)
-	return h.free.heads[list].index(), ok
-}
-
-// runStartBefore returns the start of the free run that ends at end, or end if none does.
-func (h *Heap) runStartBefore(end unitIndex) unitIndex {
-	if end > 0 && h.unit(end-1).class == noClass {
-		return end - unitIndex(h.unit(end-1).length)
-	}
-	return end
-}
-
-// openEnd returns the unit from which all the heap is free.
-func (h *Heap) openEnd() unitIndex { return h.runStartBefore(h.frontier) }
-
-// takeUnits removes units from the free ones. It prefers memory that has been used
-// before. Alignment is a power of two, and no less than a unit.
-func (h *Heap) takeUnits(length unitCount, alignment sys.Size) (unitIndex, bool) {
-	start, ok := h.findRun(length + unitsFor(alignment) - 1)
-	if !ok {
-		start = h.openEnd()
-	}
-	first := h.unitOf(h.Base.Plus(start.offset()).RoundUp(alignment))
-	return first, h.takeUnitsAt(start, first, length)
-}
-
-// takeUnitsAt takes units from first on, out of the free space that begins at start, if it reaches that far.
-func (h *Heap) takeUnitsAt(start, first unitIndex, length unitCount) bool {
-	end, runEnd := first.plus(length), start
-	if start < h.frontier {
-		runEnd = start.plus(h.unit(start).length)
-	}
-	if end > runEnd && (runEnd != h.frontier || end.offset() > h.Size) {
-		return false
-	}
-	if start < h.frontier {
-		h.removeRun(start)
-	}
-	h.addRun(start, unitCount(first-start))
-	h.addRun(end, unitCount(max(runEnd, end)-end))
-	if end > h.frontier {
-		h.frontier = end
-		h.pager.Prepare(&h.memory, end.offset(), length.size() <= 4*MaxSmall)
-	}
-	h.inBlocks += length.size()
-	return true
-}
-
-// vacate marks units as in no block, without listing them.
-func (h *Heap) vacate(first unitIndex, length unitCount) {
-	for i := range length {
-		*h.unit(first.plus(i)) = unit{}
-	}
-	clear(h.touchedIn(first, length))
-	h.inBlocks -= length.size()
-}
-
-// releaseUnits frees units whose states are zero.
-func (h *Heap) releaseUnits(first unitIndex, length unitCount) {
-	h.vacate(first, length)
-	h.joinRun(first, length)
-}
-
-// joinRun lists vacated units as one run with their free neighbours.
-func (h *Heap) joinRun(first unitIndex, length unitCount) {
-	if length == 0 {
-		return
-	}
-	start, end := h.runStartBefore(first), first.plus(length)
-	if start != first {
-		h.removeRun(start)
-	}
-	if end < h.frontier && h.unit(end).class == noClass {
-		end = end.plus(h.removeRun(end))
-	}
-	h.addRun(start, unitCount(end-start))
-}
-
 // assign records that the units from the given one on belong to the block at first.
 func (h *Heap) assign(first unitIndex, from, length unitCount, class Class, kind Kind) {
 	for i := from; i < length; i++ {
-		*h.unit(first.plus(i)) = unit{class: class, kind: kind, flags: continuation, length: i}
+		*h.unit(first.plus(i)) = unit{class: class, kind: kind, flags: continuation | paged, length: i}
 	}
 	h.kinds[kind].InUse = true
 	head := h.unit(first)
 	if from == 0 {
-		head.flags = h.epoch
+		head.flags = h.epoch | paged
 	}
 	head.length = length
-}
-
-// A blockQueue lists blocks that have free slots.
-type blockQueue struct{ head, tail unitLink }
-
-func (h *Heap) enqueue(first unitIndex) {
-	block := h.unit(first)
-	queue := &h.kinds[block.kind].pools[block.class].partial
-	block.next = 0
-	block.flags |= queued
-	if queue.head == 0 {
-		queue.head = first.link()
-	} else {
-		h.unit(queue.tail.index()).next = first.link()
-	}
-	queue.tail = first.link()
-}
-
-// enqueueFirst makes a block the next to be used.
-func (h *Heap) enqueueFirst(first unitIndex) {
-	block := h.unit(first)
-	queue := &h.kinds[block.kind].pools[block.class].partial
-	if queue.head == 0 {
-		queue.tail = first.link()
-	}
-	block.flags |= queued
-	block.next, queue.head = queue.head, first.link()
-}
-
-func (h *Heap) dequeue(queue *blockQueue) unitIndex {
-	first := queue.head.index()
-	block := h.unit(first)
-	block.flags &^= queued
-	queue.head = block.next
-	return first
 }

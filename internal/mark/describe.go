@@ -129,17 +129,22 @@ func (m *Marker) scanPiece(r sys.Range) {
 		m.push(m.pieceOf(sys.Range{Start: r.Start, End: cut}))
 		r.Start = cut
 	}
-	m.ScanRange(r, Data)
+	m.scanPart(r)
 }
 
 // ScanObject marks what an object points to, now, whether or not the object is marked itself.
-func (m *Marker) ScanObject(object heap.Object) { m.ScanRange(m.scanAllButLength(object), Data) }
+func (m *Marker) ScanObject(object heap.Object) { m.scanPart(m.scanAllButLength(object)) }
 
-// scanAllButLength scans an object, except that it returns a plain run of possible pointers for the caller to scan.
+// scanAllButLength scans an object, except that it returns a part that can be divided for the caller to scan.
 func (m *Marker) scanAllButLength(object heap.Object) sys.Range {
 	r, kind := object.Range(), m.heap.Kind(object.Kind)
 	descriptor, array := kind.Descriptor, heap.ArrayLayout{}
 	switch {
+	case object.Kind == heap.Movable && object.Size <= sliceSize:
+		m.scanExactly(object, r)
+		return sys.Range{}
+	case object.Kind == heap.Movable:
+		return r
 	case object.Kind == heap.Typed:
 		r.End = r.End.Minus(sys.WordSize)
 		descriptor = heap.Descriptor(r.End.Load())

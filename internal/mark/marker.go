@@ -140,7 +140,15 @@ func (m *Marker) gatherBatch(batch []work) (candidates, described int) {
 }
 
 // markCandidates marks the objects that the first count candidates point to, and lists those that need scanning.
+// The candidates are ambiguous, so what they point into must not move.
 func (m *Marker) markCandidates(count int, source Source) {
+	for i := 0; m.tracer.Round.Active && i < count; i++ {
+		m.tracer.Round.Pin(m.heap.Base + m.scratch.candidates[i])
+	}
+	m.markGathered(count, source)
+}
+
+func (m *Marker) markGathered(count int, source Source) {
 	if count == 0 {
 		return
 	}
@@ -246,7 +254,7 @@ func (m *Marker) drainSome() bool {
 	const rounds = 32
 	var batch []work
 	for round := 0; len(batch) > 0 || m.stack.Len() > 0 && round < rounds; round++ {
-		if len(batch) == 0 && m.stack.Len() <= narrow && m.chase() {
+		if len(batch) == 0 && m.stack.Len() <= narrow && !m.tracer.Round.Active && m.chase() {
 			continue
 		}
 		next := m.scratch.batches[round&1][:0]
@@ -281,7 +289,7 @@ func (m *Marker) scanBatch(batch []work) {
 const narrow = 3
 
 // chase scans one object at a time while the stack stays narrow, as it does along
-// a list. It stops at anything unusual, and reports whether it got far.
+// a list. It pins nothing, stops at anything unusual, and reports whether it got far.
 func (m *Marker) chase() bool {
 	const steps = 256
 	h := m.heap

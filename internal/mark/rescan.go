@@ -11,7 +11,7 @@ func (m *Marker) Rescan(block *heap.Block, part sys.Range, whole bool) {
 	case !block.IsLarge():
 		m.push(m.pieceOf(part) | cardFlag)
 	case !m.heap.IsMarked(block.Start):
-	case whole || !m.heap.IsPlain(block.Kind):
+	case whole || !m.heap.IsDivisible(block.Kind):
 		m.push((block.Start-m.heap.Base)<<offsetShift | codeMask)
 	default:
 		m.push(m.pieceOf(m.pushAllButLastPiece(part)))

@@ -82,6 +82,7 @@ func (m *Marker) Help() {
 		team.work(m, sys.Forever)
 	}
 	sys.UnmuteValgrind()
+	m.stack.Shed()
 	team.Dismiss(m)
 }
 

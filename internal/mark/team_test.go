@@ -57,14 +57,14 @@ func (g *graph) allocate(size sys.Size) sys.Addr {
 	h, request := &theHeap, heap.Request{Size: size, Kind: heap.Normal}
 	for {
 		if request.IsLarge() {
-			if object, dirty := h.AllocateLarge(&request); object.Start != 0 {
+			if object, dirty := h.AllocateLarge(&request, heap.Nearby); object.Start != 0 {
 				h.FinishLarge(object, dirty)
 				return object.Start
 			}
 		} else {
 			var supply heap.Supply
 			bin := &g.bins[h.ClassFor(size)]
-			if bin.Empty() && h.FindSupply(heap.Normal, h.ClassFor(size), &supply) {
+			if bin.Empty() && h.FindSupply(heap.Normal, h.ClassFor(size), &supply, heap.Nearby) {
 				h.Refill(bin, &supply)
 			}
 			if !bin.Empty() {

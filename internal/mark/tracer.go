@@ -7,6 +7,7 @@ package mark
 import (
 	"sync/atomic"
 
+	"tansu/internal/compact"
 	"tansu/internal/heap"
 	"tansu/internal/sys"
 )
@@ -16,6 +17,8 @@ type Tracer struct {
 	// Marker belongs to the collecting thread.
 	Marker
 	Team Team
+	// Round is told by the markers what points to the objects that it would move.
+	Round compact.Round
 
 	// displacements has a bit for each offset at which a pointer from the heap or
 	// from static data keeps an object, unless allInterior says that any does.
@@ -84,6 +87,16 @@ func (t *Tracer) Abandon() {
 	t.overflowed.Store(false)
 }
 
+// Shed gives back the memory of the lists. No marking may be under way.
+func (t *Tracer) Shed() {
+	t.stack.Shed()
+	t.log.roots.Shed()
+	t.log.pending.Shed()
+	t.Team.mutex.Lock()
+	t.Team.shared.Shed()
+	t.Team.mutex.Unlock()
+}
+
 // rescan scans every marked object again. It overflows only by marking a new one, so repeating it ends.
 func (t *Tracer) rescan() {
 	t.heap.EachObject((*heap.KindInfo).HasPointers, func(object heap.Object) {
@@ -97,6 +110,9 @@ func (t *Tracer) rescan() {
 
 // MarkUnscanned keeps an object but not, on that account, what it points to.
 func (t *Tracer) MarkUnscanned(object sys.Addr) {
+	if t.Round.Active {
+		t.Round.Pin(object)
+	}
 	t.heap.Mark(object)
 	t.log.noteUnscanned(object)
 }

@@ -54,6 +54,8 @@ func (c *Cycle) work() sys.Size { return (c.Scanned.Less(c.Passing)+c.Roots)/4*3
 
 // Settings are the client's wishes.
 type Settings struct {
+	// Ceiling is the size that the heap should stay below, or 0.
+	Ceiling sys.Size
 	// Divisor shrinks the ceiling, as GC_free_space_divisor.
 	Divisor uint64
 	// LeastAllowance is GC_set_min_bytes_allocd's.
@@ -124,7 +126,12 @@ func (p *Pacer) Allowance(settings Settings) sys.Size {
 	if wanted == 0 {
 		wanted = firstAllowance
 	}
-	return max(scale(min(wanted, baseAllowance+p.lasting), DefaultDivisor, divisor), leastAllowance/8, settings.LeastAllowance)
+	allowance := max(scale(min(wanted, baseAllowance+p.lasting), DefaultDivisor, divisor), leastAllowance/8, settings.LeastAllowance)
+	if live := p.last.live(); settings.Ceiling != 0 {
+		// Collecting any harder than this would cost far more than it saves.
+		return min(allowance, max(settings.Ceiling.Less(live), live/16+leastAllowance/2))
+	}
+	return allowance
 }
 
 // Target returns the size that the heap may reach before the next collection.
@@ -137,5 +144,5 @@ func (p *Pacer) Target(settings Settings) sys.Size {
 func (p *Pacer) ShouldCollect(size, allocated sys.Size, settings Settings) bool {
 	allowance := p.Allowance(settings)
 	// Fragmentation may use up half the allowance, but no more, or collections would crowd together.
-	return size > p.Target(settings) && allocated >= max(allowance/2, settings.LeastAllowance)
+	return size > p.Target(settings) && allocated >= max(allowance/2, min(allowance, settings.LeastAllowance))
 }

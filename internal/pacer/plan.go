@@ -118,6 +118,9 @@ func (p *Pacer) NearsLimit(settings Settings) bool { return p.FullPause() > sett
 
 // Room returns how much a heap of that size lets the program allocate between major collections.
 func (p *Pacer) Room(size sys.Size, settings Settings) sys.Size {
+	if settings.Ceiling != 0 {
+		size = min(size, settings.Ceiling)
+	}
 	return max(p.Target(settings), size).Less(p.last.live())
 }
 

@@ -30,7 +30,7 @@ func TestAddedRangesLessExclusionsAreScanned(t *testing.T) {
 		h, tracer, s := new(heap.Heap), new(mark.Tracer), new(Set)
 		var supply heap.Supply
 		var bin heap.Bin
-		if !h.Init(false) || !h.Grow(h.BlockSize(1)) || !tracer.Init(h) || !s.Init(&tracer.Marker, h) || !h.FindSupply(heap.PointerFree, 1, &supply) {
+		if !h.Init(false) || !h.Grow(h.BlockSize(1)) || !tracer.Init(h) || !s.Init(&tracer.Marker, h) || !h.FindSupply(heap.PointerFree, 1, &supply, heap.Nearby) {
 			t.Fatal("no memory")
 		}
 		defer h.Destroy()
@@ -89,7 +89,7 @@ func TestParseMapping(t *testing.T) {
 	} {
 		for _, r := range []sys.Range{{Start: 0x400000, End: 0x7f89abcde000}, {Start: 0xffffffffff600000, End: 0xffffffffff601000}} {
 			line := fmt.Sprintf("%08x-%08x %s", r.Start, r.End, rest)
-			if got, couldHoldFiber := parseMapping([]byte(line)); got != r || couldHoldFiber != want {
+			if got, couldHoldFiber := parseMapping(line); got != r || couldHoldFiber != want {
 				t.Errorf("%q gave %#x, %v", line, got, couldHoldFiber)
 			}
 		}
@@ -141,7 +141,7 @@ func TestEachMappingVisitsEveryLineOnce(t *testing.T) {
 	var s Set
 	seen := map[sys.Range]int{}
 	complete := s.Init(nil, nil) && s.EachMapping(func(line []byte) {
-		r, couldHoldFiber := parseMapping(line)
+		r, couldHoldFiber := parseMapping(string(line))
 		if r.Empty() {
 			t.Errorf("%q is not the start of a line", line)
 		}

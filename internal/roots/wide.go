@@ -1,7 +1,7 @@
 package roots
 
 import (
-	"bytes"
+	"strings"
 
 	"tansu/internal/mark"
 	"tansu/internal/sys"
@@ -17,7 +17,7 @@ func (s *Set) ScanWide() bool {
 		return true
 	}
 	return s.EachMapping(func(line []byte) {
-		r, couldHoldFiber := parseMapping(line)
+		r, couldHoldFiber := parseMapping(sys.Text(line))
 		if !couldHoldFiber {
 			r = sys.Range{Start: max(r.Start, s.unrecorded.Start), End: min(r.End, s.unrecorded.End)}
 		}
@@ -30,58 +30,18 @@ func (s *Set) ScanWide() bool {
 // EachMapping visits the lines of the kernel's list of mappings, cut short if they are very long.
 // It reports whether it read them all.
 func (s *Set) EachMapping(visit func(line []byte)) bool {
-	maps := sys.Open("/proc/thread-self/maps\x00")
-	text := s.buffer.text[:]
-	var position sys.Size
-	filled, skipping := 0, false
-	for {
-		got := maps.ReadAt(text[filled:], position)
-		if got <= 0 {
-			maps.Close()
-			return got == 0 && position > 0
-		}
-		position += sys.Size(got)
-		rest := text[:filled+got]
-		for end := bytes.IndexByte(rest, '\n'); end >= 0; end = bytes.IndexByte(rest, '\n') {
-			if !skipping {
-				visit(rest[:end])
-			}
-			rest, skipping = rest[end+1:], false
-		}
-		if len(rest) == len(text) {
-			if !skipping {
-				visit(rest)
-			}
-			rest, skipping = nil, true
-		}
-		filled = copy(text, rest)
-	}
+	return sys.EachLine("/proc/thread-self/maps\x00", s.buffer.text[:], visit)
 }
 
 // parseMapping reads a line such as "7f00-7f80 rw-p …".
-func parseMapping(line []byte) (r sys.Range, couldHoldFiber bool) {
-	r.Start, line = parseHex(line)
-	r.End, line = parseHex(line)
+func parseMapping(line string) (r sys.Range, couldHoldFiber bool) {
+	r.Start, line = sys.ParseHex(line)
+	r.End, line = sys.ParseHex(strings.TrimPrefix(line, "-"))
 	const sharedAnonymous = "/dev/zero (deleted)"
-	if len(line) < 4 || line[0] != 'r' || line[1] != 'w' {
+	if !strings.HasPrefix(line, " rw") {
 		return r, false
 	}
-	return r, line[3] == 'p' || string(line[max(len(line)-len(sharedAnonymous), 0):]) == sharedAnonymous
-}
-
-// parseHex reads a number, and the character after it.
-func parseHex(text []byte) (value sys.Addr, rest []byte) {
-	for i, c := range text {
-		switch {
-		case '0' <= c && c <= '9':
-			value = value<<4 | sys.Addr(c-'0')
-		case 'a' <= c && c <= 'f':
-			value = value<<4 | sys.Addr(c-'a'+10)
-		default:
-			return value, text[i+1:]
-		}
-	}
-	return value, nil
+	return r, strings.HasPrefix(line[min(4, len(line)):], "p") || strings.HasSuffix(line, sharedAnonymous)
 }
 
 // isSanitizerShadow knows the terabytes in which AddressSanitizer keeps a byte for every eight.

@@ -80,6 +80,9 @@ func (r Range) Covers(inner Range) bool { return r.Start <= inner.Start && inner
 // Words shrinks the range to whole, aligned words.
 func (r Range) Words() Range { return Range{r.Start.RoundUp(WordSize), r.End.RoundDown(WordSize)} }
 
+// Pages shrinks the range to whole pages.
+func (r Range) Pages() Range { return Range{r.Start.RoundUp(PageSize), r.End.RoundDown(PageSize)} }
+
 // Bytes views the range's memory.
 func (r Range) Bytes() []byte { return SliceAt[byte](r.Start, int(r.Size())) }
 

@@ -38,6 +38,9 @@ func Allocate(size Size) Addr {
 		arena.free[order] = piece.Load()
 		piece.Store(0)
 	} else if end := arena.used + 1<<order; arena.region.GrowTo(end.RoundUp(arenaStep), arenaZone) {
+		if arena.used < HugePageSize && end >= HugePageSize {
+			arena.region.UseSmallPages() // tables are sparse, and are given back in part
+		}
 		piece = arena.region.Start.Plus(arena.used)
 		arena.used = end
 	}
@@ -61,6 +64,15 @@ func Release(piece Addr, size Size) {
 	arena.free[order] = piece
 	arena.mutex.Unlock()
 }
+
+// A PieceName stands for a result of Allocate, in half a word. It is never 0.
+type PieceName uint32
+
+// NameOf returns a piece's name.
+func NameOf(piece Addr) PieceName { return PieceName(Size(piece-arena.region.Start)/smallestPiece + 1) }
+
+// Addr undoes NameOf.
+func (n PieceName) Addr() Addr { return arena.region.Start.Plus(Size(n-1) * smallestPiece) }
 
 // New allocates a zero T, or returns nil.
 func New[T any]() *T { return At[T](Allocate(SizeOf[T]())) }

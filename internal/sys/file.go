@@ -1,6 +1,8 @@
 package sys
 
 import (
+	"bytes"
+	"strings"
 	"syscall"
 	"unsafe"
 )
@@ -37,6 +39,51 @@ func (f File) ReadAt(buffer []byte, offset Size) int {
 	return rawSyscall(syscall.SYS_PREAD64, uintptr(f), uintptr(unsafe.Pointer(unsafe.SliceData(buffer))), uintptr(len(buffer)), uintptr(offset), 0, 0)
 }
 
+// EachLine visits a file's lines, cut short if they do not fit in text. It reports whether
+// there were some and it read them all. The path must be followed by a zero byte.
+func EachLine(path string, text []byte, visit func(line []byte)) bool {
+	file := Open(path)
+	var position Size
+	filled, skipping := 0, false
+	for {
+		got := file.ReadAt(text[filled:], position)
+		if got <= 0 {
+			file.Close()
+			return got == 0 && position > 0
+		}
+		position += Size(got)
+		rest := text[:filled+got]
+		for end := bytes.IndexByte(rest, '\n'); end >= 0; end = bytes.IndexByte(rest, '\n') {
+			if !skipping {
+				visit(rest[:end])
+			}
+			rest, skipping = rest[end+1:], false
+		}
+		if len(rest) == len(text) {
+			if !skipping {
+				visit(rest)
+			}
+			rest, skipping = nil, true
+		}
+		filled = copy(text, rest)
+	}
+}
+
+// Text views bytes as a string, for as long as they do not change.
+func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// ParseHex reads a number in lower-case hexadecimal, and returns what follows it.
+func ParseHex(text string) (value Addr, rest string) {
+	for ; text != ""; text = text[1:] {
+		digit := strings.IndexByte(digits, text[0])
+		if digit < 0 {
+			break
+		}
+		value = value<<4 | Addr(digit)
+	}
+	return value, text
+}
+
 // Write writes all of text, or gives up at an error: there is nowhere to report one.
 func (f File) Write(text string) {
 	for len(text) > 0 {
@@ -62,6 +109,14 @@ func (f File) Identity() FileIdentity {
 	var status syscall.Stat_t
 	rawSyscall(syscall.SYS_FSTAT, uintptr(f), uintptr(unsafe.Pointer(&status)), 0, 0, 0, 0)
 	return FileIdentity{status.Dev, status.Ino}
+}
+
+// HasReceiveTimeout reports whether the file is a socket on which waits time out.
+func (f File) HasReceiveTimeout() bool {
+	var timeout syscall.Timeval
+	size := uint32(unsafe.Sizeof(timeout))
+	rawSyscall(syscall.SYS_GETSOCKOPT, uintptr(f), syscall.SOL_SOCKET, syscall.SO_RCVTIMEO, uintptr(unsafe.Pointer(&timeout)), uintptr(unsafe.Pointer(&size)), 0)
+	return timeout != syscall.Timeval{}
 }
 
 // MovedAside moves a descriptor away from the low numbers that programs count on, if it can.

@@ -48,10 +48,13 @@ const (
 
 // Lock takes the mutex.
 func (m *Mutex) Lock() {
-	if !m.state.CompareAndSwap(unlocked, locked) {
+	if !m.TryLock() {
 		m.wait()
 	}
 }
+
+// TryLock takes the mutex if it is free, and reports whether it was.
+func (m *Mutex) TryLock() bool { return m.state.CompareAndSwap(unlocked, locked) }
 
 func (m *Mutex) wait() {
 	const spins = 100

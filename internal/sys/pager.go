@@ -9,6 +9,8 @@ import "sync/atomic"
 // for milliseconds. So the pager times them, and after a slow one uses small pages for a while.
 type Pager struct {
 	steady bool
+	// huge says that some of the region is advised to use huge pages.
+	huge bool
 	// ready is the end of what has been paged, and advised the end of what may use huge pages.
 	ready, advised Addr
 	// smallUntil is where huge pages are next tried, and patience how far that was put off.
@@ -65,9 +67,32 @@ func (p *Pager) Prepare(region *Region, used Size, dense bool) {
 func (p *Pager) adviseUpTo(end Addr) {
 	if end > p.advised {
 		advise(Range{p.advised, end}, adviseHugePages)
-		p.advised = end
+		p.advised, p.huge = end, true
 	}
 }
+
+// HasHugePages reports whether the pager has asked for any since UseSmallPages.
+func (p *Pager) HasHugePages() bool { return p.huge }
+
+// UseSmallPages comes before any of the region is released. It also makes the region one mapping again.
+func (p *Pager) UseSmallPages(region *Region) {
+	region.UseSmallPages()
+	p.advised, p.huge = p.ready.RoundUp(HugePageSize), false
+	p.ready = p.advised
+}
+
+// Reuse is told that the first size bytes of a released range will be in use. Only a long
+// range is worth the mapping that huge pages need.
+func (p *Pager) Reuse(released Range, size Size) {
+	chunks := Range{released.Start.RoundUp(HugePageSize), released.End.RoundDown(HugePageSize)}
+	if !p.steady && chunks.Start < released.Start.Plus(size) && chunks.Start.Plus(8*HugePageSize) <= chunks.End {
+		advise(chunks, adviseHugePages)
+		p.huge = true
+	}
+}
+
+// ForgetAhead takes back what PlanAhead gave.
+func (p *Pager) ForgetAhead() { p.aheadTo.Store(0) }
 
 // PlanAhead gives Help some of the region beyond its used bytes, short of the size that it
 // is expected to reach. It reports whether there is any.

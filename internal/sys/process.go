@@ -23,8 +23,18 @@ func (n Nanos) timespec() syscall.Timespec {
 // Now reads the monotonic clock.
 func Now() Nanos {
 	const monotonic = 1
+	return readClock(monotonic)
+}
+
+// CPUTime returns how long a thread of this process has run, or 0 if it is gone.
+func (id TaskID) CPUTime() Nanos {
+	const perThread = 6
+	return readClock(uintptr(^id<<3 | perThread))
+}
+
+func readClock(clock uintptr) Nanos {
 	var now syscall.Timespec
-	rawSyscall(syscall.SYS_CLOCK_GETTIME, monotonic, uintptr(unsafe.Pointer(&now)), 0, 0, 0, 0)
+	rawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0, 0, 0, 0)
 	return Nanos(now.Sec)*Second + Nanos(now.Nsec)
 }
 
@@ -57,6 +67,13 @@ func failed(result int, errno syscall.Errno) bool { return result == -int(errno)
 // UnderSeccomp reports whether the calling thread's system calls may be filtered.
 func UnderSeccomp() bool {
 	return rawSyscall(syscall.SYS_PRCTL, syscall.PR_GET_SECCOMP, 0, 0, 0, 0, 0) != 0
+}
+
+// AddressSpaceLimit returns RLIMIT_AS, which is the largest Size if there is none.
+func AddressSpaceLimit() Size {
+	limit := [2]Size{^Size(0)}
+	rawSyscall(syscall.SYS_PRLIMIT64, 0, syscall.RLIMIT_AS, 0, uintptr(unsafe.Pointer(&limit)), 0, 0)
+	return limit[0]
 }
 
 // MayLockMemory reports whether the process has, or could take, CAP_IPC_LOCK.

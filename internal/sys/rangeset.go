@@ -13,7 +13,7 @@ type RangeNode[V any] struct {
 	left, right *RangeNode[V]
 }
 
-func (n *RangeNode[V]) priority() uint64 { return mix(uint64(n.Start)) }
+func (n *RangeNode[V]) priority() uint64 { return Mix(uint64(n.Start)) }
 
 // split divides a tree into the nodes that start below key, and the rest.
 func (n *RangeNode[V]) split(key Addr) (below, rest *RangeNode[V]) {

@@ -26,6 +26,7 @@ type Region struct {
 	Start      Addr
 	Size       Size
 	Executable bool
+	smallPages bool
 }
 
 // Range returns the mapped part.
@@ -47,7 +48,7 @@ func (r *Region) mapUpTo(size Size, zone Zone) bool {
 	}
 	const attempts, randomBits = 4, 0x3f_3fe0_0000
 	for range attempts {
-		r.Start = Addr(zone) + Addr(mix(uint64(Now())^uint64(AddrOf(r))))&randomBits
+		r.Start = Addr(zone) + Addr(Mix(uint64(Now())^uint64(AddrOf(r))))&randomBits
 		if r.mapAt(r.Start.Span(size)) {
 			return true
 		}
@@ -66,8 +67,21 @@ func (r *Region) mapAt(where Range) bool {
 	if result > 0 && Addr(result) != where.Start {
 		unmap(Addr(result).Span(where.Size())) // valgrind takes the address as a hint
 	}
+	if Addr(result) == where.Start && r.smallPages {
+		// Done before the first touch, this lets the kernel join the mapping to the rest.
+		advise(where, adviseSmallPages)
+	}
 	return Addr(result) == where.Start
 }
+
+// UseSmallPages stops the kernel from making any more of the region into huge pages.
+func (r *Region) UseSmallPages() {
+	advise(r.Range(), adviseSmallPages)
+	r.smallPages = true
+}
+
+// HasSmallPages reports whether UseSmallPages has been called.
+func (r *Region) HasSmallPages() bool { return r.smallPages }
 
 // ShrinkTo unmaps what lies beyond size, a multiple of the page size.
 func (r *Region) ShrinkTo(size Size) {
@@ -85,13 +99,29 @@ func advise(r Range, advice uintptr) bool {
 
 // Discard zeroes a range, by giving its whole pages back to the kernel unless they are locked.
 func (r Range) Discard() {
-	pages := Range{r.Start.RoundUp(PageSize), r.End.RoundDown(PageSize)}
+	if r.Empty() {
+		return
+	}
+	pages := r.Pages()
 	if pages.Empty() || !advise(pages, syscall.MADV_DONTNEED) {
 		r.Clear()
 		return
 	}
 	Range{r.Start, pages.Start}.Clear()
 	Range{pages.End, r.End}.Clear()
+}
+
+// Resident returns how much of a range of whole pages is in memory.
+func (r Range) Resident() (size Size) {
+	var pages [512]byte
+	for ; !r.Empty(); r.Start = r.Start.Plus(Size(len(pages)) * PageSize) {
+		count := min(r.Size()/PageSize, Size(len(pages)))
+		rawSyscall(syscall.SYS_MINCORE, uintptr(r.Start), uintptr(count*PageSize), uintptr(unsafe.Pointer(&pages)), 0, 0, 0)
+		for _, page := range pages[:count] {
+			size += Size(page&1) * PageSize
+		}
+	}
+	return size
 }
 
 // WipeOnFork makes the range read as zero in any child process.
@@ -155,8 +185,8 @@ func PeekValue[T any](p Peeker, source Addr) (value T, ok bool) {
 	return value, ok
 }
 
-// mix spreads the bits of x.
-func mix(x uint64) uint64 {
+// Mix spreads the bits of x.
+func Mix(x uint64) uint64 {
 	x *= 0x9e3779b97f4a7c15
 	x ^= x >> 32
 	x *= 0xd6e8feb86659fd93

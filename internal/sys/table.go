@@ -130,6 +130,14 @@ func (t *Table[V]) Retain(keep func(*Entry[V]) bool) {
 	}
 }
 
+// Shed gives the system the memory that removed entries took.
+func (t *Table[V]) Shed() {
+	t.entries.Shed()
+	if t.buckets.Len() > 4*t.Len()+1024 {
+		t.resizeBuckets()
+	}
+}
+
 // Release empties the table and frees its storage.
 func (t *Table[V]) Release() {
 	t.entries.Release()

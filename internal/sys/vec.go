@@ -53,6 +53,14 @@ func (v *Vec[T]) Len() int { return len(v.Items) }
 // Clear removes all items and keeps the storage.
 func (v *Vec[T]) Clear() { v.Items = v.Items[:0] }
 
+// Shed gives the system the pages beyond the items, and keeps the capacity.
+func (v *Vec[T]) Shed() {
+	if cap(v.Items) > 0 {
+		start := AddrOf(&v.Items[:1][0])
+		Range{start.Plus(Size(len(v.Items)) * SizeOf[T]()), start.Plus(Size(cap(v.Items)) * SizeOf[T]())}.Pages().Discard()
+	}
+}
+
 // Release removes all items and frees the storage.
 func (v *Vec[T]) Release() {
 	if cap(v.Items) > 0 {

@@ -22,7 +22,7 @@ type Thread struct {
 	// busy is set while the thread changes its Cache in more than one step. The
 	// handler then sets deferred and returns, and the thread stops itself afterwards.
 	busy, deferred uint32
-	// context is the signal frame of a parked thread.
+	// context is the signal frame of a thread that is parked, or on an errand.
 	context *sys.SignalContext
 	Cache   heap.Cache
 
@@ -83,6 +83,11 @@ func (t *Thread) Position() Position {
 	if t.stop.Load() != parked {
 		return t.Blocked
 	}
+	return t.InterruptedAt()
+}
+
+// InterruptedAt is Position for a thread that is in the signal handler.
+func (t *Thread) InterruptedAt() Position {
 	frame, signalStack := sys.AddrOf(t.context), t.context.Stack.Range()
 	position := Position{t.context.SP, sys.Range{Start: frame, End: t.context.SP}, false, signalStack}
 	if signalStack.Has(frame) && !signalStack.Has(t.context.SP) {

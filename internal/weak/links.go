@@ -4,6 +4,7 @@
 package weak
 
 import (
+	"tansu/internal/compact"
 	"tansu/internal/heap"
 	"tansu/internal/sys"
 )
@@ -59,6 +60,17 @@ func (l *Links) Move(from, to sys.Addr) Status {
 
 // Registered views the links and their targets.
 func (l *Links) Registered() []sys.Entry[sys.Addr] { return l.targets.Entries() }
+
+// Pin keeps the links and their targets from moving. The client may have disguised what it stored in them.
+func (l *Links) Pin(round *compact.Round) {
+	for _, entry := range l.targets.Entries() {
+		round.Pin(entry.Key)
+		round.Pin(entry.Value)
+	}
+}
+
+// Shed gives back the memory that links have left.
+func (l *Links) Shed() { l.targets.Shed() }
 
 // isDead reports whether a is in the heap, but not in a marked object.
 func isDead(h *heap.Heap, a sys.Addr) bool {

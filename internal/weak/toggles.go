@@ -1,6 +1,7 @@
 package weak
 
 import (
+	"tansu/internal/compact"
 	"tansu/internal/heap"
 	"tansu/internal/mark"
 	"tansu/internal/sys"
@@ -66,6 +67,13 @@ func (t *Toggles) ScanRoots(marker *mark.Marker) {
 		if ref.status == strong {
 			marker.MarkWord(ref.object, mark.Stack)
 		}
+	}
+}
+
+// Pin keeps the objects from moving.
+func (t *Toggles) Pin(round *compact.Round) {
+	for _, ref := range t.refs.Items {
+		round.Pin(ref.object)
 	}
 }
 

@@ -93,6 +93,24 @@ void *GC_calloc_explicitly_typed(size_t count, size_t element_size, GC_descr lay
     return allocate_typed(size, TANSU_TYPED_ARRAY, array, sizeof array, false);
 }
 
+static inline void *allocate_movable(size_t size, int kind, GC_word tag) {
+    return allocate_typed(size, kind, &tag, sizeof tag, false);
+}
+
+void *tansu_alloc_movable(tansu_layout layout) {
+    return likely(layout) ? allocate_movable(layout->size, layout->kind, layout->tag) : tansu_refuse_null_layout();
+}
+
+void *tansu_alloc_movable_array(tansu_layout layout, size_t count) {
+    size_t size;
+    if (!layout) return tansu_refuse_null_layout();
+    if (__builtin_mul_overflow(count, layout->size, &size)) size = SIZE_MAX;
+    return allocate_movable(size, layout->kind, layout->tag);
+}
+
+/* Nothing reads the layout of an object without pointers, so any tag but zero will do. */
+void *tansu_alloc_movable_data(size_t size) { return allocate_movable(size, TANSU_MOVABLE_DATA, 1); }
+
 /* The unit in which an object starts exactly at pointer, or NULL. */
 static inline const struct tansu_unit *unit_of_object(const void *pointer) {
     uintptr_t offset = (uintptr_t)pointer - tansu_view.base;

@@ -47,10 +47,20 @@ static int then_finalize(int result) {
     return result;
 }
 
-int GC_try_to_collect(GC_stop_func stop) { return then_finalize(tansu_collect(stop)); }
+int GC_try_to_collect(GC_stop_func stop) { return then_finalize(tansu_collect(stop, GC_get_force_unmap_on_gcollect())); }
 void GC_gcollect(void) { GC_try_to_collect(GC_get_stop_func()); }
-void GC_gcollect_and_unmap(void) { GC_try_to_collect(NULL); }
+void GC_gcollect_and_unmap(void) { then_finalize(tansu_collect(NULL, true)); }
 int GC_collect_a_little(void) { return then_finalize(tansu_collect_a_little()); }
+
+void tansu_compact(void) {
+    tansu_compact_now();
+    tansu_attend_to_finalizers();
+}
+
+void tansu_idle(void) {
+    tansu_idle_now();
+    tansu_attend_to_finalizers();
+}
 
 void *GC_call_with_alloc_lock(GC_fn_type function, void *data) {
     GC_alloc_lock();

@@ -62,12 +62,15 @@ __restore_rt:
 	syscall
 	.size __restore_rt, . - __restore_rt
 
-/* tansu_resume_wait(mask, retry) sets the signal mask and goes on with the wait that a signal
-   interrupted. Between its two labels it keeps retry in r8, for a nested handler to find. */
+/* tansu_resume_wait(mask, retry, call, arguments) sets the signal mask and makes a call of up to
+   four arguments. Between its two labels it keeps retry in r8, for a nested handler to find. */
 	.globl tansu_resume_wait, tansu_resume_wait_start, tansu_resume_wait_end
 	.type tansu_resume_wait, @function
 tansu_resume_wait:
 	.cfi_startproc
+	push %rdx
+	.cfi_adjust_cfa_offset 8
+	mov %rcx, %r9
 	mov %rsi, %r8
 	mov %rdi, %rsi
 	mov $2, %edi /* SIG_SETMASK */
@@ -76,12 +79,35 @@ tansu_resume_wait:
 	mov $14, %eax /* rt_sigprocmask */
 	syscall
 tansu_resume_wait_start:
-	mov $219, %eax /* restart_syscall */
+	pop %rax
+	.cfi_adjust_cfa_offset -8
+	mov (%r9), %rdi
+	mov 8(%r9), %rsi
+	mov 16(%r9), %rdx
+	mov 24(%r9), %r10
 	syscall
 tansu_resume_wait_end:
 	ret
 	.cfi_endproc
 	.size tansu_resume_wait, . - tansu_resume_wait
+
+/* tansu_call_on_stack(function, stack_top) */
+	.globl tansu_call_on_stack
+	.type tansu_call_on_stack, @function
+tansu_call_on_stack:
+	.cfi_startproc
+	push %rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov %rsi, %rsp
+	call *%rdi
+	leave
+	.cfi_def_cfa %rsp, 8
+	ret
+	.cfi_endproc
+	.size tansu_call_on_stack, . - tansu_call_on_stack
 
 /* A context's function returns here, with its successor in rbx. */
 	.globl tansu_leave_context

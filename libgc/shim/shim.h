@@ -26,6 +26,8 @@ enum tansu_kind {
     TANSU_POINTER_FREE_UNCOLLECTABLE,
     TANSU_TYPED,
     TANSU_TYPED_ARRAY,
+    TANSU_MOVABLE,
+    TANSU_MOVABLE_DATA,
 };
 
 enum tansu_stop { TANSU_RUNNING, TANSU_ASKED, TANSU_PARKED };
@@ -60,6 +62,21 @@ struct tansu_thread {
     uint32_t stop, signalled, busy, deferred;
     void *context;
     struct tansu_cache cache;
+};
+
+enum tansu_errand_state { TANSU_NO_ERRAND, TANSU_ERRAND_SENT, TANSU_ERRAND_TAKEN };
+
+struct tansu_errand {
+    uint32_t state;
+    long call, arguments[6], sp, pc;
+    int64_t waiting_since;
+    void *stack_top, *can_resume;
+};
+
+struct tansu_layout_record {
+    size_t size;
+    uintptr_t tag;
+    uint8_t kind;
 };
 
 struct tansu_barrier {
@@ -118,6 +135,8 @@ void tansu_set_up_process(struct tansu_process *process);
 void tansu_describe_thread(struct tansu_thread_facts *facts);
 void tansu_expect_exit(void);
 int tansu_start_helper(void *marker);
+int tansu_start_watcher(void);
+int tansu_can_resume(long call, const long *arguments);
 void tansu_handle_stop_signal(int signal, void *info, void *context);
 void tansu_return_from_signal(void);
 void tansu_abort(const char *message);
@@ -132,6 +151,7 @@ extern const char tansu_version_text[];
 extern uint32_t tansu_resumes;
 extern struct tansu_action tansu_displaced_action;
 extern struct tansu_barrier tansu_barrier;
+extern struct tansu_errand tansu_errand;
 extern int tansu_finalizers_due;
 extern int tansu_output_fd, tansu_error_fd, tansu_log_fd;
 extern bool tansu_log_collections, tansu_loop_on_abort;

@@ -12,9 +12,11 @@
 
 uint32_t tansu_resumes;
 struct tansu_action tansu_displaced_action;
+struct tansu_errand tansu_errand;
 
 #pragma GCC visibility push(hidden)
-long tansu_resume_wait(const sigset_t *mask, void **retry);
+long tansu_resume_wait(const sigset_t *mask, void **retry, long call, const long *arguments);
+void tansu_call_on_stack(void (*function)(void), void *stack_top);
 extern const char tansu_resume_wait_start[], tansu_resume_wait_end[];
 #pragma GCC visibility pop
 
@@ -47,17 +49,32 @@ static long interrupted_call(const greg_t *registers) {
     return -1;
 }
 
-/* For a relative timeout, only the kernel knows how much is left, and it forgets at the return from a handler. */
-static bool kernel_can_resume(long call, const greg_t *registers) {
-    return call == SYS_poll || call == SYS_nanosleep || (call == SYS_clock_nanosleep && !(registers[REG_RSI] & TIMER_ABSTIME));
-}
+enum resumption {
+    CANNOT_RESUME, /* A wait that was given a signal mask is waiting for EINTR, and must get it. */
+    BY_KERNEL,     /* Only it knows what is left of the timeout, and it forgets at the return from a handler. */
+    BY_REPEATING,
+    BY_DEADLINE, /* Nobody knows what is left, unless the watcher saw the wait begin. */
+};
 
-/* These can simply be made again. One that was given a signal mask is waiting for EINTR, and must get it. */
-static bool can_repeat(long call, const greg_t *registers) {
-    const greg_t *pselect_mask = (const greg_t *)registers[REG_R9];
-    bool untimed_epoll = (int)registers[REG_R10] < 0;
-    return call == SYS_select || call == SYS_clock_nanosleep || (call == SYS_pselect6 && (!pselect_mask || !*pselect_mask)) ||
-           (call == SYS_ppoll && !registers[REG_R10]) || (call == SYS_epoll_wait && untimed_epoll);
+int tansu_can_resume(long call, const long *arguments) {
+    switch (call) {
+    case SYS_poll:
+    case SYS_nanosleep:
+    case SYS_restart_syscall: return BY_KERNEL;
+    case SYS_clock_nanosleep: return arguments[1] & TIMER_ABSTIME ? BY_REPEATING : BY_KERNEL;
+    case SYS_select:
+    case SYS_pause: return BY_REPEATING;
+    case SYS_pselect6: return arguments[5] && *(const long *)arguments[5] ? CANNOT_RESUME : BY_REPEATING;
+    case SYS_ppoll: return arguments[3] ? CANNOT_RESUME : BY_REPEATING;
+    case SYS_futex:
+        if ((arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT) return BY_KERNEL;
+        return (arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET ? BY_REPEATING : CANNOT_RESUME;
+    case SYS_epoll_pwait:
+    case SYS_epoll_wait:
+        if (call == SYS_epoll_pwait && arguments[4]) return CANNOT_RESUME;
+        return (int)arguments[3] < 0 ? BY_REPEATING : BY_DEADLINE;
+    }
+    return CANNOT_RESUME;
 }
 
 static bool program_has_signal_waiting(const ucontext_t *context) {
@@ -67,21 +84,53 @@ static bool program_has_signal_waiting(const ucontext_t *context) {
     return pending & ~*(const uint64_t *)&context->uc_sigmask & ~glibcs_own;
 }
 
-/* Goes on with the wait that the signal cut short, so that the program never knows. */
-static void resume_wait(ucontext_t *context) {
+static long milliseconds_left(long timeout, int64_t since) {
+    struct timespec now;
+    call_kernel(SYS_clock_gettime, (void *)CLOCK_MONOTONIC, (long)&now, 0);
+    long left = timeout - (now.tv_sec * 1000000000 + now.tv_nsec - since) / 1000000;
+    return left > 0 ? left : 0;
+}
+
+/* Goes on with the wait that the signal cut short, so that the program never knows. Since is when it began, or 0. */
+static void resume_wait(ucontext_t *context, long call, int64_t since) {
     greg_t *registers = context->uc_mcontext.gregs;
     const char *at = (const char *)registers[REG_RIP];
     if (at >= tansu_resume_wait_start && (at < tansu_resume_wait_end || (at == tansu_resume_wait_end && registers[REG_RAX] == -EINTR)))
         __builtin_longjmp((void **)registers[REG_R8], 1); /* back to an earlier handler's wait, without a return */
-    long call = interrupted_call(registers);
-    if (kernel_can_resume(call, registers)) {
+    long arguments[] = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10], registers[REG_R8], registers[REG_R9]};
+    enum resumption how = tansu_can_resume(call, arguments);
+    if (how == BY_KERNEL || (how == BY_DEADLINE && since)) {
         void *retry[5];
         __builtin_setjmp(retry);
-        registers[REG_RAX] = tansu_resume_wait(&context->uc_sigmask, retry);
-    } else if (can_repeat(call, registers) && !program_has_signal_waiting(context)) {
+        if (how == BY_DEADLINE) arguments[3] = milliseconds_left((int)registers[REG_R10], since);
+        registers[REG_RAX] = tansu_resume_wait(&context->uc_sigmask, retry, how == BY_KERNEL ? SYS_restart_syscall : SYS_epoll_wait, arguments);
+    } else if (how == BY_REPEATING && !program_has_signal_waiting(context)) {
         registers[REG_RAX] = call;
         registers[REG_RIP] -= 2;
     }
+}
+
+/* Runs the watcher's errand, if the thread is still in the wait that the watcher saw. */
+static void run_errand(struct tansu_thread *self, ucontext_t *context) {
+    struct tansu_errand *errand = &tansu_errand;
+    const greg_t *registers = context->uc_mcontext.gregs;
+    bool cut_short = registers[REG_RIP] == errand->pc && registers[REG_RAX] == -EINTR;
+    bool restarting = registers[REG_RIP] == errand->pc - 2 && registers[REG_RAX] == errand->call;
+    bool waiting = (cut_short || restarting) && registers[REG_RSP] == errand->sp && registers[REG_RDI] == errand->arguments[0];
+    long call = waiting && cut_short ? errand->call : interrupted_call(registers);
+    int64_t since = waiting ? errand->waiting_since : 0;
+    uint32_t sent = TANSU_ERRAND_SENT;
+    if (__atomic_compare_exchange_n(&errand->state, &sent, TANSU_ERRAND_TAKEN, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+        if (waiting && self && !self->busy) {
+            int saved_errno = errno;
+            self->context = context;
+            tansu_call_on_stack(tansu_run_errand, errand->stack_top);
+            errno = saved_errno;
+        }
+        __atomic_store_n(&errand->state, TANSU_NO_ERRAND, __ATOMIC_SEQ_CST);
+        call_kernel(SYS_futex, &errand->state, FUTEX_WAKE_PRIVATE, 1);
+    }
+    resume_wait(context, call, since);
 }
 
 static void pass_on(int signal, siginfo_t *info, void *context) {
@@ -92,13 +141,15 @@ static void pass_on(int signal, siginfo_t *info, void *context) {
 void tansu_handle_stop_signal(int signal, void *details, void *context) {
     siginfo_t *info = details;
     struct tansu_thread *self = tansu_local.thread;
-    if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &tansu_displaced_action) {
+    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &tansu_errand) {
+        run_errand(self, context);
+    } else if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &tansu_displaced_action) {
         pass_on(signal, info, context);
     } else if (self && self->busy) {
         self->deferred = true;
     } else if (self) {
         __atomic_store_n(&self->signalled, false, __ATOMIC_SEQ_CST);
         park(self, context);
-        resume_wait(context);
+        resume_wait(context, interrupted_call(((ucontext_t *)context)->uc_mcontext.gregs), 0);
     }
 }

@@ -56,6 +56,18 @@ var bugs = []bug{
 		new:    "cy.found += c.rescan(c.taken.Items[:c.taken.Len()/2])",
 		cycles: "concurrent",
 	},
+	{
+		name: "moved object that a word pins",
+		file: "internal/compact/round.go",
+		old:  "word.Or(bit)",
+		new:  "word.Or(bit &^ 0xffff)",
+	},
+	{
+		name: "slot left pointing to where an object was",
+		file: "internal/compact/round.go",
+		old:  "r.NoteSlot(slot, r.redirect(slot))",
+		new:  "r.redirect(slot)",
+	},
 }
 
 func (b bug) editedSource(t *testing.T) []byte {

@@ -34,7 +34,7 @@ var (
 // Boehm has no such roots or calls, or crashes when it meets them.
 var featuresBoehmLacks = []string{
 	"unknown-threads", "thread-locals", "keys", "signal-stacks",
-	"undeclared-fibers", "registered-fibers", "root-range-fibers", "unloading", "steps",
+	"undeclared-fibers", "registered-fibers", "root-range-fibers", "unloading", "steps", "movable-objects",
 }
 
 // The torture program, compiled but not yet linked with a collector.

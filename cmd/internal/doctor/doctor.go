@@ -3,12 +3,10 @@ package doctor
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"tansu/internal/limits"
 	"tansu/internal/sys"
 )
 
@@ -19,13 +17,11 @@ type finding struct {
 
 // Report examines the machine, as a program started from here would find it.
 func Report() string {
-	m := machine{os.DirFS("/")}
-	addressSpace := unix.Rlimit{Cur: unix.RLIM_INFINITY}
-	_ = unix.Getrlimit(unix.RLIMIT_AS, &addressSpace) // a limit that cannot be read is not reported
+	m := machine{}
 	return m.tracking(os.Getenv("TANSU_TRACKING")).format("Write tracking") +
 		m.hugePages().format("Huge pages") +
 		m.cores(sys.Cores()).format("Cores") +
-		m.memory(addressSpace.Cur).format("Memory")
+		m.memory(uint64(sys.AddressSpaceLimit())).format("Memory")
 }
 
 func (f finding) format(subject string) string {
@@ -36,12 +32,22 @@ func (f finding) format(subject string) string {
 	return text
 }
 
-// A machine is known by its /proc and /sys.
-type machine struct{ root fs.FS }
+// A machine is known by the /proc and /sys under its root.
+type machine struct{ root string }
+
+func (m machine) cgroups() *limits.Reader {
+	reader := &limits.Reader{Root: m.root}
+	reader.Read()
+	return reader
+}
+
+func (m machine) nameOf(bound *limits.Bound) string {
+	return strings.TrimPrefix(bound.File.String(), m.root)
+}
 
 // read returns a file's trimmed text, which is empty if it cannot be read.
 func (m machine) read(path string) string {
-	contents, _ := fs.ReadFile(m.root, strings.TrimPrefix(path, "/"))
+	contents, _ := os.ReadFile(m.root + path)
 	return strings.TrimSpace(string(contents))
 }
 

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -42,12 +41,11 @@ func selected(setting string) string {
 
 // cores is given the number that this process may be scheduled on.
 func (m machine) cores(allowed int) finding {
-	if quota := m.cpuQuota(); quota.amount < float64(allowed) {
+	if cgroups := m.cgroups(); cgroups.CPU.Amount != 0 && cgroups.CPU.Amount < 1000*uint64(allowed) {
 		return finding{
-			fmt.Sprintf("%d, with a CPU quota of %.3g (%s)", allowed, quota.amount, quota.file),
-			fmt.Sprintf("Marking on every core can use up the quota, and the kernel then stalls the\n"+
-				"program. Set GC_MARKERS=%.0f, or raise the quota: docker's --cpus,\n"+
-				"Kubernetes' limits.cpu, or systemd's CPUQuota=.", math.Ceil(quota.amount)),
+			fmt.Sprintf("%d, with a CPU quota of %.3g (%s)", allowed, float64(cgroups.CPU.Amount)/1000, m.nameOf(&cgroups.CPU)),
+			fmt.Sprintf("Tansu marks on no more cores than the quota covers: %d. To raise it: docker's\n"+
+				"--cpus, Kubernetes' limits.cpu, or systemd's CPUQuota=.", cgroups.Cores(allowed)),
 		}
 	}
 	if allowed == 1 {
@@ -59,12 +57,12 @@ func (m machine) cores(allowed int) finding {
 
 // memory is given RLIMIT_AS.
 func (m machine) memory(addressSpace uint64) finding {
-	installed := 1024 * number(m.field("/proc/meminfo", "MemTotal"))
+	kilobytes, _ := strconv.ParseFloat(m.field("/proc/meminfo", "MemTotal"), 64)
+	installed := 1024 * kilobytes
 	var limits, advice []string
-	if cgroup := m.memoryLimit(); cgroup != unlimited && (cgroup.amount < installed || installed == 0) {
-		limits = append(limits, fmt.Sprintf("limited to %s (%s)", size(cgroup.amount), cgroup.file))
-		advice = append(advice, "Beyond the cgroup's limit, the kernel stalls or kills the program. Set\n"+
-			"GC_MAXIMUM_HEAP_SIZE below it, or raise it: docker's --memory,\n"+
+	if cgroup := &m.cgroups().Soft; cgroup.Amount != 0 && (float64(cgroup.Amount) < installed || installed == 0) {
+		limits = append(limits, fmt.Sprintf("limited to %s (%s)", size(float64(cgroup.Amount)), m.nameOf(cgroup)))
+		advice = append(advice, "Near the cgroup's limit, Tansu collects more often. To raise it: docker's --memory,\n"+
 			"Kubernetes' limits.memory, or systemd's MemoryMax= and MemoryHigh=.")
 	}
 	if addressSpace != unix.RLIM_INFINITY {

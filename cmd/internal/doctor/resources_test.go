@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -10,10 +11,14 @@ import (
 
 type files map[string]string
 
-func fake(contents files) machine {
-	root := fstest.MapFS{}
+func fake(t *testing.T, contents files) machine {
+	t.Helper()
+	tree, root := fstest.MapFS{}, t.TempDir()
 	for path, text := range contents {
-		root[path[1:]] = &fstest.MapFile{Data: []byte(text + "\n")}
+		tree[path[1:]] = &fstest.MapFile{Data: []byte(text + "\n")}
+	}
+	if err := os.CopyFS(root, tree); err != nil {
+		t.Fatal(err)
 	}
 	return machine{root}
 }
@@ -27,7 +32,7 @@ func expect(t *testing.T, got finding, state, advice string) {
 }
 
 func TestTheTightestAncestorLimitsVersion2(t *testing.T) {
-	m := fake(files{
+	m := fake(t, files{
 		"/proc/meminfo":        "MemTotal:  8388608 kB",
 		"/proc/self/cgroup":    "0::/pod/app",
 		"/proc/self/mountinfo": `30 1 0:26 / /c\040g rw shared:4 - cgroup2 cgroup2 rw`,
@@ -39,7 +44,7 @@ func TestTheTightestAncestorLimitsVersion2(t *testing.T) {
 		"/c g/pod/app/memory.high": "max",
 		"/c g/other/memory.max":    "4096",
 	})
-	expect(t, m.cores(8), "8, with a CPU quota of 1.5 (/c g/pod/cpu.max)", "GC_MARKERS=2")
+	expect(t, m.cores(8), "8, with a CPU quota of 1.5 (/c g/pod/cpu.max)", "covers: 2")
 	expect(t, m.cores(1), "1", "own threads")
 	expect(t, m.memory(unix.RLIM_INFINITY), "8.0 GB, limited to 512 MB (/c g/pod/memory.max)", "--memory")
 }
@@ -56,26 +61,26 @@ func TestAContainerSeesOnlyItsPartOfVersion1(t *testing.T) {
 		"/cg/memory/memory.limit_in_bytes": "2147483648",
 		"/neighbour/memory.limit_in_bytes": "4096",
 	}
-	expect(t, fake(tree).cores(4), "quota of 0.5", "GC_MARKERS=1")
-	expect(t, fake(tree).memory(3<<30), "2.0 GB (/cg/memory/memory.limit_in_bytes), address space limited to 3.0 GB", "ulimit -v")
+	expect(t, fake(t, tree).cores(4), "quota of 0.5", "covers: 1")
+	expect(t, fake(t, tree).memory(3<<30), "2.0 GB (/cg/memory/memory.limit_in_bytes), address space limited to 3.0 GB", "ulimit -v")
 
 	tree["/cg/cpu/cpu.cfs_quota_us"] = "-1"
 	tree["/cg/memory/memory.limit_in_bytes"] = "9223372036854771712"
-	expect(t, fake(tree).cores(4), "4", "")
-	expect(t, fake(tree).memory(unix.RLIM_INFINITY), "no limit", "")
+	expect(t, fake(t, tree).cores(4), "4", "")
+	expect(t, fake(t, tree).memory(unix.RLIM_INFINITY), "no limit", "")
 }
 
 func TestNeitherProcNorSys(t *testing.T) {
-	expect(t, fake(nil).cores(2), "2", "")
-	expect(t, fake(nil).memory(unix.RLIM_INFINITY), "no limit found", "")
-	expect(t, fake(nil).hugePages(), "unknown", "not mounted")
+	expect(t, fake(t, nil).cores(2), "2", "")
+	expect(t, fake(t, nil).memory(unix.RLIM_INFINITY), "no limit found", "")
+	expect(t, fake(t, nil).hugePages(), "unknown", "not mounted")
 }
 
 func TestHugePages(t *testing.T) {
 	const all, sized = hugePageSettings + "/enabled", hugePageSettings + "/hugepages-2048kB/enabled"
 	const on, off = "always [madvise] never", "always madvise [never]"
-	expect(t, fake(files{all: on}).hugePages(), "yes (madvise)", "")
-	expect(t, fake(files{all: off, sized: "always [inherit] never"}).hugePages(), "no:", ">"+all)
-	expect(t, fake(files{all: on, sized: off}).hugePages(), "no:", ">"+sized)
-	expect(t, fake(files{all: on, "/proc/self/status": "THP_enabled:\t0"}).hugePages(), "no:", "PR_SET_THP_DISABLE")
+	expect(t, fake(t, files{all: on}).hugePages(), "yes (madvise)", "")
+	expect(t, fake(t, files{all: off, sized: "always [inherit] never"}).hugePages(), "no:", ">"+all)
+	expect(t, fake(t, files{all: on, sized: off}).hugePages(), "no:", ">"+sized)
+	expect(t, fake(t, files{all: on, "/proc/self/status": "THP_enabled:\t0"}).hugePages(), "no:", "PR_SET_THP_DISABLE")
 }

@@ -56,7 +56,7 @@ func TestTrackingUnderFilters(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			filterThread(t, c.call, c.action)
-			expect(t, fake(nil).tracking(c.setting), c.state, c.advice)
+			expect(t, fake(t, nil).tracking(c.setting), c.state, c.advice)
 		})
 	}
 }
@@ -66,11 +66,11 @@ func TestTrackingWhereItWorks(t *testing.T) {
 	if sys.UnderSeccomp() || dirty.Probe() != dirty.None {
 		t.Skip("this machine does not track writes")
 	}
-	expect(t, fake(nil).tracking(""), "yes", "")
-	expect(t, fake(nil).tracking("off"), "TANSU_TRACKING is off", "Unset")
+	expect(t, fake(t, nil).tracking(""), "yes", "")
+	expect(t, fake(t, nil).tracking("off"), "TANSU_TRACKING is off", "Unset")
 	filterThread(t, unix.SYS_REBOOT, unix.SECCOMP_RET_KILL_PROCESS)
-	expect(t, fake(nil).tracking(""), "no: it works", "set TANSU_TRACKING=kernel")
-	expect(t, fake(nil).tracking("kernel"), "yes", "")
+	expect(t, fake(t, nil).tracking(""), "no: it works", "set TANSU_TRACKING=kernel")
+	expect(t, fake(t, nil).tracking("kernel"), "yes", "")
 }
 
 func TestObstaclesAreNamed(t *testing.T) {

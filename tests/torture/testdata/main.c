@@ -57,6 +57,7 @@ int main(int argc, char **argv) {
   GC_set_warn_proc(GC_ignore_warn_proc);
   GC_INIT();
   prepare_node_kinds();
+  prepare_herds();
   prepare_keys();
   prepare_signals();
   prepare_workers();
@@ -66,6 +67,7 @@ int main(int argc, char **argv) {
   run_lanes();
 
   check_kinds_of_cycles();
+  report_moves();
   if (plan.cycles != UNFORCED)
     check_that_automatic_collections_free();
   check_that_garbage_is_freed();

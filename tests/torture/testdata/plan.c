@@ -39,6 +39,8 @@ static const struct {
     [STEPS] = {"steps", 40},
     [ONE_MARKER] = {"one-marker", 30},
     [NO_TRACKING] = {"no-tracking", 8},
+    [MOVABLE_OBJECTS] = {"movable-objects", 60},
+    [RELEASING] = {"releasing", 50},
 };
 
 const char *const cycles_names[CYCLES_COUNT] = {"none", "full", "minor", "concurrent"};

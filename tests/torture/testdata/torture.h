@@ -43,6 +43,8 @@ enum feature {
   STEPS,
   ONE_MARKER,
   NO_TRACKING,
+  MOVABLE_OBJECTS,
+  RELEASING,
   FEATURE_COUNT
 };
 
@@ -177,6 +179,7 @@ struct worker {
   unsigned lane;
   struct random random;
   struct graph *graph;
+  struct herd *herd;
   struct fiber *fibers[MAX_FIBERS];
 };
 
@@ -197,6 +200,15 @@ void build_shelves(void);
 void shelve_new_parcel(struct worker *worker);
 void move_shelved_parcel(struct worker *worker);
 void check_shelves(void);
+
+/* herd.c: movable objects. */
+
+struct herd;
+void prepare_herds(void);
+void tend_herd(struct worker *worker);
+void compact_herd(struct worker *worker);
+void end_herd(struct worker *worker);
+void report_moves(void);
 
 /* threads.c */
 

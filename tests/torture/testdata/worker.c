@@ -37,6 +37,8 @@ static void take_step(struct worker *worker) {
     shelve_new_parcel(worker);
   else if (choice == 1)
     move_shelved_parcel(worker);
+  else if (choice < 24 && plan.has[MOVABLE_OBJECTS])
+    tend_herd(worker);
   else
     mutate(worker->graph, &worker->random);
 }
@@ -83,6 +85,11 @@ static void renew_ballast(struct worker *worker) {
     renew_some_ballast(&worker->random);
 }
 
+static void release_memory(struct worker *worker) {
+  GC_gcollect_and_unmap();
+  mutate_a_while(worker);
+}
+
 #define ALWAYS FEATURE_COUNT
 
 static const struct event {
@@ -104,6 +111,8 @@ static const struct event {
     {switch_to_a_fiber, REGISTERED_FIBERS, 8},
     {switch_to_a_fiber, ROOT_RANGE_FIBERS, 8},
     {renew_ballast, BALLAST, 8},
+    {compact_herd, MOVABLE_OBJECTS, 2},
+    {release_memory, RELEASING, 2},
 };
 
 static const struct event *choose_event(struct random *random) {
@@ -137,5 +146,6 @@ void work(unsigned lane, uint64_t seed) {
   }
   end_fibers(&worker);
   stop_signals();
+  end_herd(&worker);
   return_graph(&worker);
 }
