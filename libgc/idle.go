@@ -2,9 +2,6 @@ package main
 
 import "C"
 
-//export tansu_watch
-func tansu_watch() { gc.Watch() }
-
 //export tansu_run_errand
 func tansu_run_errand() { gc.RunErrand(currentThread()) }
 

@@ -91,7 +91,6 @@ func bindShim() {
 	}
 	gc.Hooks.Warn = GC_get_warn_proc().cFunc()
 	gc.Hooks.StartHelper = shim(C.tansu_start_helper)
-	gc.Hooks.StartWatcher = shim(C.tansu_start_watcher)
 	gc.Errand = as[threads.Errand](&C.tansu_errand)
 	gc.Errand.CanResume = shim(C.tansu_can_resume)
 	gc.Hooks.Collected = afterCollection

@@ -267,7 +267,7 @@ func GC_start_mark_threads() {
 }
 
 //export tansu_help
-func tansu_help(marker pointer) { sys.At[mark.Marker](marker.addr()).Help() }
+func tansu_help(marker pointer) { gc.Help(sys.At[mark.Marker](marker.addr())) }
 
 //export GC_stop_world_external
 func GC_stop_world_external() {

@@ -116,6 +116,7 @@ static void movable(void) {
 /* The limit is RLIMIT_AS, which needs no privilege. */
 static void limited(void) {
     enum { limit_mb = 1000, length = limit_mb / 10 * 6 * (mb / 80) / chain_count };
+    GC_set_warn_proc(GC_ignore_warn_proc);
     setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)limit_mb * mb, (rlim_t)limit_mb * mb});
     double began = now_ms();
     for (long i = 0; i < 8 * chain_count; i++) build_chain(i * 37 % chain_count, length, NULL);

@@ -90,10 +90,8 @@ type Hooks struct {
 	// AwaitingFinalizer hears of each object whose finalizer has become due.
 	AwaitingFinalizer sys.CFunc
 	Warn              sys.CFunc
-	// StartHelper makes a thread that calls Help on a marker, and returns whether it could.
+	// StartHelper makes a thread that calls Help with a marker, and returns whether it could.
 	StartHelper sys.CFunc
-	// StartWatcher makes a thread that calls Watch, and returns whether it could.
-	StartWatcher sys.CFunc
 	// Collected runs at the end of each collection.
 	Collected func(Report)
 }

@@ -37,7 +37,7 @@ func (c *Collector) beginCompaction() {
 	c.compacting = compacting{}
 }
 
-// timeToMove returns until when a stop may move objects. It is always some part of the stop, so that a round ends.
+// timeToMove returns until when a stop may move objects. A costly marking earns time past the deadline, or the round would cost far more than its moves.
 func (c *Collector) timeToMove(began, deadline sys.Nanos) sys.Nanos {
 	if c.cycle.unhurried || !c.Tracer.Round.Active {
 		return sys.Forever
@@ -46,7 +46,7 @@ func (c *Collector) timeToMove(began, deadline sys.Nanos) sys.Nanos {
 	if deadline == sys.Forever {
 		return now + max(c.pacing().PauseLimit/2, now-began)
 	}
-	return max(min(deadline, now+longestSlice), now+(now-began)/4)
+	return max(min(deadline, now+longestSlice), now+min(c.cycle.report.Total+now-began, c.pacing().PauseLimit/4))
 }
 
 // moveObjects ends a marking.

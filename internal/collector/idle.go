@@ -9,15 +9,14 @@ import (
 )
 
 // When a program with a large heap stops allocating, its heap is tidied: collected, compacted and
-// released. A watcher thread notices, but does not collect. It sends errands to one of the program's
+// released. A helper thread, the watcher, notices, but does not collect. It sends errands to one of the program's
 // waiting threads, so that hooks run on the sort of thread that they expect. Then it leaves.
 //
 // The watcher keeps off the lock while a lone thread runs, since a raw fork would leave it held in the child.
 type idling struct {
-	// watched says that there is a watcher. It clears this without the lock.
-	watched atomic.Bool
-	// alarm wakes the watcher, and dozing says that it sleeps until tidyAfter.
-	alarm  sys.Futex
+	// watchWanted asks a helper to become the watcher, and watched says that one has. They change without the lock.
+	watchWanted, watched atomic.Bool
+	// dozing says that the watcher sleeps until tidyAfter.
 	dozing atomic.Bool
 	// allocator is the latest thread to refill.
 	allocator atomic.Int32
@@ -68,11 +67,12 @@ func (c *Collector) noteActivity(self *threads.Thread) {
 	case c.dozing.Load() && c.hasBurst():
 		c.WakeWatcher()
 	case c.watched.Load() || c.Heap.Resident() < max(leastWatched, c.watchFrom) || c.phase != idle:
-	case c.Options.NoThreads || c.Options.KeepMemory || c.Hooks.StartWatcher == 0:
+	case c.Options.NoThreads || c.Options.KeepMemory || c.Hooks.StartHelper == 0:
 	default:
 		c.NoticeFork(self)
 		c.watched.Store(true)
-		if !c.Errand.Prepare() || !c.Hooks.StartWatcher.Test(0, 0, 0) {
+		c.watchWanted.Store(true)
+		if c.WakeWatcher(); !c.hire(1) && c.watchWanted.Swap(false) {
 			c.watched.Store(false)
 			c.watchFrom = 2 * c.Heap.Resident()
 		}
@@ -82,8 +82,9 @@ func (c *Collector) noteActivity(self *threads.Thread) {
 // WakeWatcher makes the watcher look again. It needs no lock.
 func (c *Collector) WakeWatcher() {
 	c.dozing.Store(false)
-	c.alarm.Add(1)
-	c.alarm.WakeAll()
+	c.Tracer.Team.Summons.Add(1)
+	c.Tracer.Team.Summons.WakeAll()
+	c.Tracer.Team.Wake()
 }
 
 func (c *Collector) hasBurst() bool { return c.Stats.Total().Less(c.tidiedAt) >= c.burst }

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"tansu/internal/mark"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -31,13 +32,35 @@ func (w *watch) look(c *Collector) {
 	w.cpuTime, w.lookedAt = cpuTime, now
 }
 
-// Watch is the life of the watcher. It takes the lock itself.
-func (c *Collector) Watch() {
+// Help is the life of a helper thread. It takes the lock itself.
+func (c *Collector) Help(marker *mark.Marker) {
+	const patience = 2 * sys.Second
+	for team := &c.Tracer.Team; marker != nil; {
+		summons := team.Summons.Load()
+		if c.watchWanted.Swap(false) {
+			c.keepWatch(marker)
+		}
+		if c.Options.Markers > 1 {
+			marker.Help(patience, summons)
+		}
+		if team.Summons.Load() != summons {
+			continue
+		}
+		// A request for a watcher may have counted on this thread.
+		if team.Dismiss(marker); !c.watchWanted.Load() {
+			return
+		}
+		marker = team.Hire(1)
+	}
+}
+
+// keepWatch goes on helping between its looks, if there is a core for that.
+func (c *Collector) keepWatch(marker *mark.Marker) {
 	// A program that computes is looked at less often after this many quick ticks.
 	const quickLooks = 1000
 	var w watch
 	for begun, misses := false, 0; c.Threads.Count() > 0 && c.Stats.Total() != c.tidiedAt && (!begun || c.tidyStage != notTidying); {
-		alarm, pause := c.alarm.Load(), slowTick
+		summons, pause := c.Tracer.Team.Summons.Load(), slowTick
 		switch w.look(c); {
 		case w.lookedAt < c.tidyAfter && !c.hasBurst():
 			c.dozing.Store(true)
@@ -55,7 +78,11 @@ func (c *Collector) Watch() {
 				pause = quickTick
 			}
 		}
-		c.alarm.Wait(alarm, pause)
+		if c.Options.Markers > 1 {
+			marker.Help(pause, summons)
+		} else {
+			c.Tracer.Team.Summons.Wait(summons, pause)
+		}
 	}
 	c.dozing.Store(false)
 	c.watched.Store(false)
@@ -87,10 +114,10 @@ func (c *Collector) tidyThrough(host sys.TaskID, sleep threads.Sleep, first bool
 	if first {
 		c.Lock()
 		c.tidying = tidying{tidyStage: settling, resident: c.Heap.Resident()}
-		if sleep == threads.Sound && c.phase == idle && c.cycle.stage == noCycle {
-			c.hireHelpers()
+		prepared := c.Errand.Prepare()
+		if c.Unlock(); !prepared {
+			return false
 		}
-		c.Unlock()
 	}
 	if sleep == threads.Sound {
 		return c.Threads.Send(c.Errand, host)

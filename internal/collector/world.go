@@ -62,18 +62,19 @@ func (c *Collector) hireHelpers() bool {
 	return helpers > 0
 }
 
-// hire tries to have that many helpers.
-func (c *Collector) hire(helpers int) {
+// hire tries to have that many helpers, and returns false if a thread could not be made.
+func (c *Collector) hire(helpers int) bool {
 	if c.onErrand {
-		return
+		return false
 	}
 	team := &c.Tracer.Team
 	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
 		if !c.Hooks.StartHelper.Test(sys.AddrOf(marker), 0, 0) {
 			team.Dismiss(marker)
-			break
+			return false
 		}
 	}
+	return true
 }
 
 // SyncStackBottom brings the primordial thread's record up to date with its variable.
@@ -112,6 +113,7 @@ func (c *Collector) RemoveThread(self *threads.Thread) {
 func (c *Collector) forgetHelpers() {
 	sys.ArenaAfterFork()
 	c.Tracer.Team.AfterFork()
+	c.watchWanted.Store(false)
 	c.watched.Store(false)
 	c.dozing.Store(false)
 }

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"math/bits"
 	"sync/atomic"
 
 	"tansu/internal/heap"
@@ -81,11 +82,14 @@ func EachPointer(object heap.Object, part sys.Range, visit func(slot sys.Addr)) 
 	if word >= l.words {
 		word %= l.words
 	}
-	for a, end := part.Start, min(part.End, sys.AddrOf(tagOf(object))); a < end; a = a.Plus(sys.WordSize) {
-		if *l.bitsFor(word)>>(word%64)&1 != 0 {
-			visit(a)
+	for a, end := part.Start, min(part.End, sys.AddrOf(tagOf(object))); a < end; {
+		for set := *l.bitsFor(word) >> (word % 64); set != 0; set &= set - 1 {
+			if slot := a.Plus(sys.Size(bits.TrailingZeros64(set)) * sys.WordSize); slot < end {
+				visit(slot)
+			}
 		}
-		if word++; word == l.words {
+		done := min(64-word%64, l.words-word)
+		if a, word = a.Plus(sys.Size(done)*sys.WordSize), word+done; word == l.words {
 			word = 0
 		}
 	}

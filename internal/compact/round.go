@@ -11,6 +11,7 @@
 package compact
 
 import (
+	"math"
 	"sync/atomic"
 
 	"tansu/internal/heap"
@@ -20,11 +21,29 @@ import (
 // A region is the least that is emptied at once: the blocks that start in this much of the heap.
 const regionSize = 128 * sys.KiB
 
+// A region's slots pointed into it when they were scanned. They may have changed, or be slots no longer.
 type region struct {
-	mutex sys.Mutex
-	// slots pointed into the region when they were scanned. They may have changed, or be slots no longer.
-	slots sys.Vec[sys.Addr]
+	latest noteNumber
+	count  uint32
 }
+
+// A notebook has the notes of many regions, so that it is large enough to go back to the system.
+// There are several, to keep the markers apart.
+type notebook struct {
+	mutex sys.Mutex // also protects those regions
+	notes sys.Vec[note]
+	_     [64]byte
+}
+
+func (r *Round) notebookFor(region int) *notebook { return &r.notebooks[region%len(r.notebooks)] }
+
+type note struct {
+	slot    sys.Addr
+	earlier noteNumber
+}
+
+// A noteNumber is a note's index plus one.
+type noteNumber uint32
 
 // A Round is one compaction.
 type Round struct {
@@ -38,9 +57,12 @@ type Round struct {
 
 	heap *heap.Heap
 	// pins has a bit for each granule, which is set at the start of a pinned object.
-	pins    sys.Vec[atomic.Uint64]
-	regions sys.Vec[region]
-	next    int
+	pins      sys.Vec[atomic.Uint64]
+	regions   sys.Vec[region]
+	notebooks [8]notebook
+	// mostNotes bounds each notebook, since every minor marking notes some slots again.
+	mostNotes int
+	next      int
 	// lost says that there was no memory to list a slot, so nothing more may move.
 	lost atomic.Bool
 
@@ -53,6 +75,7 @@ type Round struct {
 func (r *Round) Begin(h *heap.Heap, fullest heap.Fullness) {
 	r.heap, r.next, r.Stuck, r.Moved, r.Cramped = h, 0, 0, 0, false
 	r.lost.Store(false)
+	r.mostNotes = math.MaxUint32
 	regions, pins := int(h.Used().Size()/regionSize)+1, int(h.Used().Size()/heap.Granule/64)
 	if r.bins == nil {
 		r.bins = sys.New[[2]heap.Bins]()
@@ -67,7 +90,14 @@ func (r *Round) Begin(h *heap.Heap, fullest heap.Fullness) {
 // End leaves the remaining blocks as they are. No marker may be running.
 func (r *Round) End() {
 	for ; r.next < r.regions.Len(); r.next++ {
-		r.closeRegion()
+		r.heap.EachLeaving(r.nextRange(), r.heap.Stay)
+	}
+	for i := range r.notebooks {
+		// A marker that a fork left behind may have been halfway through a change.
+		if r.notebooks[i].mutex.TryLock() {
+			r.notebooks[i].notes.Release()
+		}
+		r.notebooks[i] = notebook{}
 	}
 	r.Active = false
 	r.pins.Release()
@@ -77,14 +107,6 @@ func (r *Round) End() {
 
 func (r *Round) nextRange() sys.Range {
 	return r.heap.Base.Plus(sys.Size(r.next) * regionSize).Span(regionSize)
-}
-
-func (r *Round) closeRegion() {
-	r.heap.EachLeaving(r.nextRange(), r.heap.Stay)
-	// A marker that a fork left behind may have been halfway through a change.
-	if region := &r.regions.Items[r.next]; region.mutex.TryLock() {
-		region.slots.Release()
-	}
 }
 
 func (r *Round) pinOf(object sys.Addr) (word *atomic.Uint64, bit uint64) {
@@ -108,111 +130,14 @@ func (r *Round) NoteSlot(slot, target sys.Addr) {
 	if !r.heap.Has(target) || !r.heap.IsLeaving(target) {
 		return
 	}
-	region := &r.regions.Items[sys.Size(r.heap.StartOfBlock(target)-r.heap.Base)/regionSize]
-	region.mutex.Lock()
-	if !region.slots.Push(slot) {
+	index := int(sys.Size(r.heap.StartOfBlock(target)-r.heap.Base) / regionSize)
+	region, book := &r.regions.Items[index], r.notebookFor(index)
+	book.mutex.Lock()
+	if book.notes.Len() < r.mostNotes && book.notes.Push(note{slot, region.latest}) {
+		region.latest = noteNumber(book.notes.Len())
+		region.count++
+	} else {
 		r.lost.Store(true)
 	}
-	region.mutex.Unlock()
-}
-
-// A Host is what moving needs of the rest of the collector.
-type Host struct {
-	// Grow adds to the heap, and reports whether it could.
-	Grow func(sys.Size) bool
-	// Moved hears of each object.
-	Moved func(from, to sys.Addr)
-}
-
-// Evacuate empties regions until the deadline, which may be sys.Forever, and at least one. After
-// the last it ends the round. A marking must have just ended, and the world still be stopped.
-func (r *Round) Evacuate(deadline sys.Nanos, host Host) {
-	// One object can be the target of any number of slots.
-	const mostSlotsInTime = 1 << 15
-	for late := false; r.next < r.regions.Len() && !r.lost.Load() && !late; r.next++ {
-		mayMove, found := deadline == sys.Forever || r.regions.Items[r.next].slots.Len() <= mostSlotsInTime, false
-		r.heap.EachLeaving(r.nextRange(), func(block heap.Block) {
-			if found = true; !mayMove || !r.moveOutOf(block, host) {
-				r.Stuck += block.Size()
-			}
-		})
-		r.redirectSlots()
-		r.closeRegion()
-		late = found && deadline != sys.Forever && sys.Now() >= deadline
-	}
-	for kind := range r.bins {
-		for class := range r.bins[kind] {
-			r.heap.Drop(&r.bins[kind][class])
-		}
-	}
-	if r.next == r.regions.Len() || r.lost.Load() {
-		r.End()
-	}
-}
-
-// moveOutOf reports whether it moved all the block's survivors.
-func (r *Round) moveOutOf(block heap.Block, host Host) (emptied bool) {
-	h := r.heap
-	bin := &r.bins[block.Kind-heap.Movable][h.ClassFor(block.SlotSize)]
-	emptied = true
-	h.EachObjectIn(block, func(object heap.Object) {
-		if !h.IsMarked(object.Start) {
-			return
-		}
-		// A slot with no tag is reserved by a thread.
-		if word, bit := r.pinOf(object.Start); word.Load()&bit != 0 || *tagOf(object) == 0 {
-			emptied = false
-			return
-		}
-		to := h.Move(object, bin)
-		if to == 0 && host.Grow(block.Size()) {
-			to = h.Move(object, bin)
-		}
-		if to == 0 {
-			emptied, r.Cramped = false, true
-			return
-		}
-		object.Start.Store(to)
-		*tagOf(object) = movedTag
-		r.left.Push(object.Start)
-		r.Moved += object.Size
-		host.Moved(object.Start, to)
-	})
-	return emptied
-}
-
-// redirectSlots updates the slots that point to the objects just moved, which includes some of their own.
-func (r *Round) redirectSlots() {
-	h := r.heap
-	if r.left.Len() == 0 {
-		return
-	}
-	for _, slot := range r.regions.Items[r.next].slots.Items {
-		if holder := h.ObjectAt(slot); holder.Kind == heap.Movable {
-			EachPointer(holder, slot.Span(sys.WordSize), func(slot sys.Addr) { r.redirect(slot) })
-		}
-	}
-	for _, from := range r.left.Items {
-		if object := h.SlotAt(from.Load()); object.Kind == heap.Movable {
-			EachPointer(object, object.Range(), func(slot sys.Addr) { r.NoteSlot(slot, r.redirect(slot)) })
-		}
-	}
-	for _, from := range r.left.Items {
-		old := h.SlotAt(from)
-		*tagOf(old) = 0
-		h.Poison(old.Range())
-	}
-	r.left.Clear()
-}
-
-// redirect returns what the slot now holds. A pointer into an object keeps its offset.
-func (r *Round) redirect(slot sys.Addr) sys.Addr {
-	h, target := r.heap, slot.Load()
-	if h.Has(target) && h.IsLeaving(target) {
-		if old := h.SlotAt(target); old.Start != 0 && *h.StateOf(old.Start) == 0 && *tagOf(old) == movedTag {
-			target += old.Start.Load() - old.Start
-			slot.Store(target)
-		}
-	}
-	return target
+	book.mutex.Unlock()
 }

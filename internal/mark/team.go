@@ -17,6 +17,8 @@ type Team struct {
 	// news changes when there is work to take or the marking ends.
 	news     sys.Futex
 	sleepers atomic.Int32
+	// Summons changes, before a Wake, when the helpers are needed for something else.
+	Summons sys.Futex
 
 	cancelled atomic.Bool
 	// HelpersCallClient lets helpers run mark procedures. It changes only between markings.
@@ -31,11 +33,8 @@ type Team struct {
 	spare     sys.Vec[*Marker] // of helpers that have left
 }
 
-// idleLimit is how long a helper waits for work before it leaves.
-const idleLimit = 2 * sys.Second
-
 // Hire counts one more helper, unless there are that many already or memory is short.
-// A new thread must then call Help with the marker, or the caller Dismiss it.
+// A new thread may then call Help with the marker, and somebody must Dismiss it.
 func (t *Team) Hire(limit int) (marker *Marker) {
 	t.mutex.Lock()
 	if t.helpers < limit && (t.spare.Len() > 0 || t.addMarker()) {
@@ -64,6 +63,7 @@ func (t *Team) addMarker() bool {
 
 // Dismiss undoes Hire.
 func (t *Team) Dismiss(marker *Marker) {
+	marker.stack.Shed()
 	t.mutex.Lock()
 	t.helpers--
 	t.spare.Push(marker)
@@ -73,17 +73,16 @@ func (t *Team) Dismiss(marker *Marker) {
 // AfterFork forgets the helpers, which a child process does not have, and whatever they were in the middle of.
 func (t *Team) AfterFork() { *t = Team{tracer: t.tracer} }
 
-// Help is the life of a helper thread.
-func (m *Marker) Help() {
+// Help works until it has idled that long, or Summons has changed from the given value.
+func (m *Marker) Help(patience sys.Nanos, summons uint32) {
 	team := &m.tracer.Team
+	m.patience, m.summons = patience, summons
 	sys.MuteValgrind()
 	for team.await(m, sys.Forever) {
 		m.mayCallClient = team.HelpersCallClient
 		team.work(m, sys.Forever)
 	}
 	sys.UnmuteValgrind()
-	m.stack.Shed()
-	team.Dismiss(m)
 }
 
 // Finish is Tracer.Finish with the helpers, for a stopped world. At the deadline, a time or
@@ -211,7 +210,7 @@ func (t *Team) Wake() {
 }
 
 // await waits for work and moves it to the marker's empty stack. It returns false to the
-// leader when the marking has ended or the deadline has come, and to a helper that has idled too long.
+// leader when the marking has ended or the deadline has come, and to a helper that has idled too long or is summoned.
 func (t *Team) await(m *Marker, deadline sys.Nanos) (found bool) {
 	leader := m == &t.tracer.Marker
 	t.hungry.Add(1)
@@ -230,13 +229,13 @@ func (t *Team) await(m *Marker, deadline sys.Nanos) (found bool) {
 		marking := t.working > 0
 		t.mutex.Unlock()
 		switch {
-		case found || leader && (!marking || isPast(deadline)):
+		case found || leader && (!marking || isPast(deadline)) || !leader && t.Summons.Load() != m.summons:
 			waiting = false
 		case !leader && t.tracer.heap.HelpPaging():
 		case deadline != sys.Forever:
 			t.waitForNews(news, true, max(deadline-sys.Now(), 0))
 		default:
-			waiting = t.waitForNews(news, marking, idleLimit) || leader
+			waiting = t.waitForNews(news, marking, m.patience) || leader
 		}
 	}
 	t.hungry.Add(-1)

@@ -148,7 +148,10 @@ func finishAlone() { theTracer.Finish(0) }
 func finishWithHelpers() {
 	team := &theTracer.Team
 	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
-		go marker.Help()
+		go func() {
+			marker.Help(2*sys.Second, 0)
+			team.Dismiss(marker)
+		}()
 	}
 	team.Finish(sys.Forever)
 }

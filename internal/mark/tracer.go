@@ -41,7 +41,7 @@ const MaxDisplacement = 4096
 
 // Init prepares the tracer, and reports whether there was memory for it.
 func (t *Tracer) Init(h *heap.Heap) bool {
-	t.Team.tracer, t.audit, t.mayCallClient = t, &t.log, true
+	t.Team.tracer, t.audit, t.mayCallClient, t.patience = t, &t.log, true, sys.Forever
 	t.AddDisplacement(0)
 	return t.init(t, h)
 }

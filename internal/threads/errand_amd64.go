@@ -29,7 +29,7 @@ const (
 type Wait struct {
 	call      sys.Addr
 	arguments [6]sys.Addr
-	sp, pc    sys.Addr
+	_, pc     sys.Addr // the first is the stack pointer, for the shim
 }
 
 // A Sleep says what a thread is doing.

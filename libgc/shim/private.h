@@ -85,7 +85,6 @@ void tansu_fail_displacement(void *pointer);
 void tansu_fail_visible(void *place);
 void tansu_write(int fd, const char *text);
 void tansu_help(void *marker);
-void tansu_watch(void);
 void tansu_run_errand(void);
 bool tansu_holds_lock(void);
 void tansu_before_fork(void);

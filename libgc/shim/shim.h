@@ -135,7 +135,6 @@ void tansu_set_up_process(struct tansu_process *process);
 void tansu_describe_thread(struct tansu_thread_facts *facts);
 void tansu_expect_exit(void);
 int tansu_start_helper(void *marker);
-int tansu_start_watcher(void);
 int tansu_can_resume(long call, const long *arguments);
 void tansu_handle_stop_signal(int signal, void *info, void *context);
 void tansu_return_from_signal(void);

@@ -93,12 +93,7 @@ static void *help(void *marker) {
     return NULL;
 }
 
-static void *watch(void *unused) {
-    tansu_watch();
-    return unused;
-}
-
-static int start_own_thread(void *(*start)(void *), void *argument) {
+int tansu_start_helper(void *marker) {
     int saved_errno = errno;
     pthread_attr_t attributes;
     pthread_t helper;
@@ -107,14 +102,11 @@ static int start_own_thread(void *(*start)(void *), void *argument) {
     pthread_attr_init(&attributes);
     bool started = pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED) == 0 &&
                    pthread_attr_setstacksize(&attributes, 1 << 20) == 0 && pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-                   pthread_create(&helper, &attributes, start, argument) == 0;
+                   pthread_create(&helper, &attributes, help, marker) == 0;
     pthread_attr_destroy(&attributes);
     errno = saved_errno;
     return started;
 }
-
-int tansu_start_helper(void *marker) { return start_own_thread(help, marker); }
-int tansu_start_watcher(void) { return start_own_thread(watch, NULL); }
 
 static void *run_thread(void *data) {
     struct tansu_launch *launch = data;

@@ -64,7 +64,7 @@ var bugs = []bug{
 	},
 	{
 		name: "slot left pointing to where an object was",
-		file: "internal/compact/round.go",
+		file: "internal/compact/evacuate.go",
 		old:  "r.NoteSlot(slot, r.redirect(slot))",
 		new:  "r.redirect(slot)",
 	},

@@ -57,7 +57,8 @@ static void check_notes(void) {
 
 CASE(unasked_while_the_program_runs) {
   make_sparse_items(COUNT);
-  for (int i = 0; i < 4000; i++) {
+  for (size_t i = 0; i % 64 != 0 || resident_bytes() > FRAGMENTED / 8 * 5; i++) {
+    CHECK_LT(GC_get_total_bytes(), 32 * GIB);
     stir();
     make_garbage(128 * KIB, 1000);
   }
