@@ -63,6 +63,8 @@ type Collector struct {
 	minorTime sys.Nanos
 	// activeThreads counts those that the latest stop found outside GC_do_blocking.
 	activeThreads int
+	// These are points in the total allocation.
+	nextChoreAt, stepExpectedBy sys.Size
 	// retryAt is the heap size below which no collection is tried of its own accord, after one that failed.
 	retryAt    sys.Size
 	warnedWide bool

@@ -283,7 +283,7 @@ func (c *Collector) end() {
 	if cy.kind == pacer.Minor {
 		c.minorTime += report.Total
 		worthwhile := cy.compacted || c.pacer.RecordMinor(pacer.MinorCycle{
-			Allocated: cy.allocated, Reclaimed: report.Reclaimed, Collecting: report.Total, Faults: c.faults,
+			Allocated: cy.allocated, Reclaimed: report.Reclaimed, Collecting: report.Total, Stopped: report.Stopped, Faults: c.faults,
 		}, cy.room, c.pacing())
 		cy.minorsFollow = cy.minorsFollow && (worthwhile || c.Options.Forced == ForceMinor)
 	} else {

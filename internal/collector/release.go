@@ -20,8 +20,6 @@ type releasing struct {
 	// While trimming, free runs are released down to keptRuns.
 	trimming             bool
 	keptSparse, keptRuns sys.Size
-	// nextSliceAt is the total allocation at which an allocating thread next does a slice.
-	nextSliceAt sys.Size
 }
 
 // Expand grows the heap for the client, which puts off collection until that much is in use.
@@ -74,15 +72,6 @@ func (c *Collector) shed() {
 	c.Finalizers.Shed()
 	c.ShortLinks.Shed()
 	c.LongLinks.Shed()
-}
-
-// releaseInPassing is an allocating thread's share. The slices are spaced out, or they would add up to a pause.
-func (c *Collector) releaseInPassing() {
-	const spacing = 128 * sys.KiB
-	if total := c.Stats.Total(); (c.retiring || c.trimming) && total >= c.nextSliceAt {
-		c.nextSliceAt = total + spacing
-		c.releaseSlice()
-	}
 }
 
 func (c *Collector) finishRelease() {

@@ -27,6 +27,9 @@ const (
 	longestSlice = 2 * sys.Millisecond
 	forcedStep   = 256 * sys.KiB
 	sweepSlice   = 2 * sys.MiB
+	choreSpacing = 128 * sys.KiB
+	// A program that asks for steps is left alone between them, unless it allocates this much or the heap is full.
+	betweenSteps = 4 * sys.MiB
 )
 
 // assisting is the account of how much the allocating threads owe to a marking that is under way.
@@ -223,9 +226,15 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 	if cy.stage != noCycle {
 		c.NoticeFork(caller.Thread)
 	}
-	if cy.stage == noCycle && !c.beginIfDue(caller, 4) {
-		c.unprotectSome()
-		c.releaseInPassing()
+	underWay := cy.stage != noCycle || c.beginIfDue(caller, 4)
+	if total := c.Stats.Total(); total < c.stepExpectedBy && (!underWay || cy.stage == sweeping || c.grown() < cy.room) {
+		return
+	} else if !underWay {
+		// Slices in a row would add up to a pause.
+		if total >= c.nextChoreAt {
+			c.nextChoreAt = total + choreSpacing
+			c.doChore()
+		}
 		return
 	}
 	if cy.stage == sweeping {
@@ -258,13 +267,24 @@ func (c *Collector) keepPace(caller Caller, size sys.Size) {
 	c.advance(caller, sys.Now()+payment, limit)
 }
 
+// doChore does a slice of the work that is left between cycles, and reports whether there was any.
+func (c *Collector) doChore() bool { return c.unprotectSome() || c.releaseSlice() }
+
+// sliceSize is how much of the heap to protect, unprotect or sweep at once.
+func (c *Collector) sliceSize() sys.Size {
+	if c.pacing().PauseLimit < longestSlice {
+		return sweepSlice
+	}
+	return 4 * sweepSlice
+}
+
 // advance takes the cycle one step on, marking until the deadline if there is marking to do, or stopping for about stopLimit.
 func (c *Collector) advance(caller Caller, deadline, stopLimit sys.Nanos) {
 	cy, team := &c.cycle, &c.Tracer.Team
 	c.timed(func() bool {
 		switch first := cy.stops == 0 && cy.kind == pacer.Minor; {
 		case cy.stage == sweeping:
-			return c.sweep(4 * sweepSlice)
+			return c.sweep(c.sliceSize())
 		case !team.Idle():
 			team.Assist(deadline)
 		case !cy.caughtUp && !first:
@@ -289,6 +309,7 @@ func (c *Collector) Step(caller Caller, budget sys.Nanos) bool {
 	if c.phase != idle || *c.Disabled != 0 {
 		return false
 	}
+	c.stepExpectedBy = c.Stats.Total() + betweenSteps
 	if c.NoticeFork(caller.Thread); cy.stage == noCycle && !c.beginIfDue(caller, 3) {
 		if c.pacer.FullPause() <= budget {
 			c.CollectIfDue(caller)
@@ -299,7 +320,7 @@ func (c *Collector) Step(caller Caller, budget sys.Nanos) bool {
 		c.advance(caller, deadline-budget/16, left/4*3)
 	}
 	cy.debt = 0
-	for cy.stage == noCycle && deadline-sys.Now() > budget/4 && c.releaseSlice() {
+	for cy.stage == noCycle && deadline-sys.Now() > budget/4 && c.doChore() {
 	}
 	compacting := (c.Tracer.Round.Active || c.compactionWanted && !c.wary) && c.tracker != nil && c.mayVolunteer()
 	return cy.stage != noCycle || c.retiring || c.trimming || compacting

@@ -57,17 +57,17 @@ func (c *Collector) checkTracker() bool {
 	return false
 }
 
-// unprotectSome spares the program the faults, while nobody needs to know of its writes. All at once would be a long pause.
-func (c *Collector) unprotectSome() {
-	const sliceSize = 8 * sys.MiB
+// unprotectSome spares the program the faults, while nobody needs to know of its writes. It reports whether it did any.
+func (c *Collector) unprotectSome() bool {
 	if !c.protecting || c.remembering || !c.checkTracker() {
-		return
+		return false
 	}
 	used := c.Heap.Used()
-	slice := used.Start.Plus(c.releasedTo).Span(min(sliceSize, used.Size()-c.releasedTo))
+	slice := used.Start.Plus(c.releasedTo).Span(min(c.sliceSize(), used.Size()-c.releasedTo))
 	c.tracker.Release(slice)
 	c.releasedTo += slice.Size()
 	c.protecting = slice.End < used.End
+	return true
 }
 
 // noteNewBlock is told of each block that is given out. One request costs less than its pages'
@@ -199,9 +199,9 @@ func (c *Collector) hasMarks(block heap.Block) bool { return c.Heap.HasMarks(&bl
 // cleanSlice does the next part of a pass, and reports whether the tracker still works.
 // While arming, nothing has been marked, so there is nothing to rescan.
 func (c *Collector) cleanSlice() bool {
-	const sliceSize, littleLeft = 8 * sys.MiB, 2 * sys.MiB
+	const littleLeft = 2 * sys.MiB
 	cy, used := &c.cycle, c.Heap.Used()
-	slice := used.Start.Plus(cy.cleanedTo).Span(min(sliceSize, used.Size()-cy.cleanedTo))
+	slice := used.Start.Plus(cy.cleanedTo).Span(min(c.sliceSize(), used.Size()-cy.cleanedTo))
 	wanted := c.hasMarks
 	if cy.stage == arming {
 		wanted = isSettled

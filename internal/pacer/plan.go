@@ -161,7 +161,7 @@ func (p *Pacer) Nursery() sys.Size {
 // A MinorCycle is what one minor collection measured.
 type MinorCycle struct {
 	Allocated, Reclaimed sys.Size
-	Collecting           sys.Nanos
+	Collecting, Stopped  sys.Nanos
 	Faults               int
 }
 
@@ -173,6 +173,13 @@ func (p *Pacer) RecordMinor(cycle MinorCycle, room sys.Size, settings Settings) 
 	cost, saved := cycle.Collecting+faults, forSize(p.fullCost(room)+cacheGain, cycle.Reclaimed)
 
 	p.faultShare = 100 * faults / max(forSize(p.pace, cycle.Allocated), 1)
+
+	// Finding the written pages of a large heap can take longer than a client allows. Concurrent collections stop far less often.
+	if cycle.Stopped > settings.PauseLimit+settings.PauseLimit/4 {
+		p.minors.lose(cost, 10*cost)
+		p.minorsPay, p.nursery = false, 0
+		return false
+	}
 
 	// While a program builds its data nothing can be saved, and the time to judge is when it has done. Until then few are enough.
 	if p.growing > 0 && cycle.Reclaimed < cycle.Allocated/8 && faults < cycle.Collecting/8 {
