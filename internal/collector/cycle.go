@@ -322,8 +322,12 @@ func (c *Collector) review() {
 	}
 	total := c.Stats.Total()
 	c.planRelease(c.keeper.Room(pacer.Need{
-		Live: c.pacer.Live(), Target: c.pacer.Target(c.pacing()), Largest: c.largest, Allocated: total.Less(c.reviewedAt), At: c.lastEnded,
+		Live: c.pacer.Live(), Target: c.pacer.Target(c.pacing()), Largest: c.largest, Allocated: total.Less(c.reviewedAt),
+		Size: c.Heap.Available(), Reused: c.Heap.Reused, At: c.lastEnded,
 	}))
+	if c.trimming || c.retiring {
+		c.keeper.NoteRelease(max(c.Heap.Kept().Less(c.keptRuns), c.Heap.SparseRoom.Less(c.keptSparse)))
+	}
 	c.largest, c.reviewedAt = 0, total
 	c.considerCompaction()
 }

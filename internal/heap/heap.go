@@ -64,6 +64,8 @@ type Heap struct {
 	Touched sys.Addr
 	// Ceiling is how large Resident may become by Nearby allocation.
 	Ceiling sys.Size
+	// Reused counts the released memory that has been allocated from again.
+	Reused sys.Size
 	// The latest sweep found SparseRoom in the sparse blocks that are not retired. It found
 	// MovableRoom in the paged units of the sparse blocks that compaction could empty.
 	SparseRoom, MovableRoom sys.Size

@@ -72,7 +72,7 @@ func (h *Heap) takePartial(pool *pool, emptiest Fullness) (first unitIndex, ok b
 	for rank := range emptiest + 1 {
 		if queue := &pool.partial[rank]; queue.head != 0 {
 			first = h.dequeue(queue)
-			h.unhollow(first, h.unit(first).length)
+			h.Reused += h.unhollow(first, h.unit(first).length).size()
 			return first, true
 		}
 	}

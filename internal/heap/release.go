@@ -160,10 +160,12 @@ func (h *Heap) hollowIn(first unitIndex, length unitCount) (count unitCount) {
 	return count
 }
 
-// unhollow counts part of a block as paged again.
-func (h *Heap) unhollow(first unitIndex, length unitCount) {
-	if count := h.hollowIn(first, length); count > 0 {
+// unhollow counts part of a block as paged again, and returns how many units were not.
+func (h *Heap) unhollow(first unitIndex, length unitCount) unitCount {
+	count := h.hollowIn(first, length)
+	if count > 0 {
 		h.hollow -= count.size()
 		h.setFlag(first, length, paged, true)
 	}
+	return count
 }

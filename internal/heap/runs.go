@@ -150,6 +150,8 @@ func (h *Heap) takeUnitsAt(start, first unitIndex, length unitCount) (dirty unit
 	if start == h.frontier || h.unit(start).flags&paged != 0 {
 		dirty = unitCount(min(max(runEnd, first), end) - first)
 		h.resetUnits(start, unitCount(first-start), paged)
+	} else {
+		h.Reused += length.size()
 	}
 	h.addRun(start, unitCount(first-start))
 	h.addRun(end, unitCount(max(runEnd, end)-end))

@@ -10,18 +10,22 @@ type Keeper struct {
 	// quiet counts the latest collections in a row that followed hardly any allocation.
 	quiet int
 
-	// peak is the need that is kept for hold after peakAt, when it was last approached.
-	peak         sys.Size
-	peakAt, hold sys.Nanos
-	// formerPeakAt is the peakAt before the peak last fell far, or 0 once the need has risen again.
-	formerPeakAt sys.Nanos
+	// last is the latest collection's, and atRelease that of the latest one to release some.
+	last, atRelease Need
+	// Using half of released again is a regret. It is 0 after one.
+	released sys.Size
+	// After a regret, peak is kept until hold has passed with no need near peakNeed.
+	peak, peakNeed sys.Size
+	peakAt, hold   sys.Nanos
 }
 
 // A Need is what a program asked of the heap up to a major collection.
 type Need struct {
 	// Target is the pacer's, and Largest the largest request.
 	Live, Target, Largest, Allocated sys.Size
-	At                               sys.Nanos
+	// Size is the heap's, and Reused is all the released memory that has ever been used again.
+	Size, Reused sys.Size
+	At           sys.Nanos
 }
 
 // longestPeriod is the period from which releasing and refaulting cost too little to avoid.
@@ -37,24 +41,32 @@ func (k *Keeper) Room(n Need) sys.Size {
 	need := n.Target + 2*n.Largest
 	wanted := max(k.targets[0], k.targets[1], k.targets[2]) + 2*max(k.largest[0], k.largest[1])
 
-	if period := n.At - k.formerPeakAt; k.formerPeakAt != 0 && IsSurplus(need, k.peak) {
-		if k.formerPeakAt, k.hold = 0, 0; period < longestPeriod {
-			k.hold = 2 * period
+	if gap := n.At - k.atRelease.At; k.released != 0 && n.Reused-k.atRelease.Reused >= k.released/2 {
+		if k.released = 0; gap < longestPeriod {
+			k.peak, k.peakNeed, k.hold = k.atRelease.Size, need, min(max(8*gap, sys.Second), 2*longestPeriod)
 		}
 	}
-	switch {
-	case need >= k.peak/4*3:
-		k.peak, k.peakAt = max(k.peak, need), n.At
-	case n.At-k.peakAt < k.hold:
+	if k.last = n; need >= k.peakNeed/8*7 {
+		k.peakAt = n.At
+	}
+	if n.At-k.peakAt < k.hold {
 		wanted = max(wanted, k.peak)
-	case IsSurplus(k.peak, wanted):
-		k.peak, k.peakAt, k.formerPeakAt = wanted, n.At, k.peakAt
+	} else {
+		k.hold = 0
 	}
 	// Only a program that wants its memory back collects three times over.
 	if k.quiet >= 2 {
 		return 0
 	}
 	return wanted.Less(n.Live)
+}
+
+// NoteRelease says that about that much is being released after the latest collection.
+func (k *Keeper) NoteRelease(size sys.Size) {
+	// A release that takes several collections is one.
+	if k.released == 0 || k.last.Reused != k.atRelease.Reused {
+		k.atRelease, k.released = k.last, size
+	}
 }
 
 // IsSurplus reports whether free memory exceeds what is wanted by enough to be worth releasing.

@@ -12,16 +12,20 @@ import (
 // A store keeps free memory as the collector does, and counts the times that it releases some.
 type store struct {
 	pacer.Keeper
-	size     sys.Size
-	now      sys.Nanos
-	releases int
+	size, reused sys.Size
+	now          sys.Nanos
+	releases     int
 }
 
 func (s *store) collect(live sys.Size, after sys.Nanos) {
 	target := live + live/4*3 + 9*sys.MiB
+	if s.releases > 0 {
+		s.reused += target.Less(s.size)
+	}
 	s.size, s.now = max(s.size, target), s.now+after
-	room := s.Room(pacer.Need{Live: live, Target: target, Allocated: target - live, At: s.now})
+	room := s.Room(pacer.Need{Live: live, Target: target, Allocated: target - live, Size: s.size, Reused: s.reused, At: s.now})
 	if pacer.IsSurplus(s.size-live, room) {
+		s.NoteRelease(s.size - live - room)
 		s.size = live + room
 		s.releases++
 	}
@@ -50,7 +54,7 @@ func TestRegularSwellsAreReleasedOnlyIfRare(t *testing.T) {
 		calm, rare := rapid.IntRange(3, 50).Draw(t, "calm collections"), rapid.Bool().Draw(t, "rare")
 		gap, want := 100*sys.Millisecond, 1
 		if rare {
-			gap, want = 20*sys.Second, 10
+			gap, want = 40*sys.Second, 10
 		}
 		for range 10 {
 			s.collect(high, gap)

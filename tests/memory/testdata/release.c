@@ -158,6 +158,21 @@ CASE(program_that_swells_again_keeps_its_memory) {
   CHECK_EQ(releases_during(1200, swell_and_drain), 0);
 }
 
+/* The live data rises and falls between 8 and 32 MB, a little at each collection. */
+static void ebb_and_flow(int step) {
+  enum { LOW = 8, HIGH = 32, STEPS_PER_MIB = 6 };
+  int tide = step / STEPS_PER_MIB % (2 * (HIGH - LOW));
+  int live = LOW + (tide < HIGH - LOW ? tide : 2 * (HIGH - LOW) - tide);
+  build_chain(step % live);
+  build_chain(live - 1);
+  drop_chains_from(live);
+}
+
+CASE(gentle_tide_settles) {
+  releases_during(900, ebb_and_flow);
+  CHECK_EQ(releases_during(900, ebb_and_flow), 0);
+}
+
 CASE(expansion_is_kept) {
   GC_INIT();
   CHECK(GC_expand_hp(128 * MIB));
