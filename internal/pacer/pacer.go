@@ -4,7 +4,7 @@
 // before the next. That is as much as keeps collecting to a small share of the
 // time, going by what the last cycle measured, up to a ceiling that follows
 // what survived. So a program whose collections are cheap stays small, and no
-// program's heap is much over one and three quarter times its live data.
+// program's heap is much over one and two thirds times its live data.
 package pacer
 
 import (
@@ -50,7 +50,7 @@ type Cycle struct {
 func (c *Cycle) live() sys.Size { return (c.Scanned + c.PointerFree).Less(c.Passing) }
 
 // work weighs the survivors by the allowance that each byte earns.
-func (c *Cycle) work() sys.Size { return (c.Scanned.Less(c.Passing)+c.Roots)/4*3 + c.PointerFree/4 }
+func (c *Cycle) work() sys.Size { return (c.Scanned.Less(c.Passing)+c.Roots)/3*2 + c.PointerFree/4 }
 
 // Settings are the client's wishes.
 type Settings struct {
