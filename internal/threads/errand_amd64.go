@@ -47,6 +47,10 @@ const (
 
 // Observe looks at a thread whose wait, if any, began at most doubt before since. It needs no lock.
 func (e *Errand) Observe(thread sys.TaskID, since, doubt sys.Nanos) Sleep {
+	// A running thread may be closing and opening descriptors, and counting on their numbers.
+	if before := thread.CPUTime(); thread.CPUTime() != before {
+		return Awake
+	}
 	var text [256]byte
 	file := sys.Open(new(sys.Line).Text("/proc/self/task/").Int(int(thread)).Text("/syscall").String())
 	length := file.ReadAt(text[:], 0)
