@@ -84,6 +84,12 @@ static void declare_running_stack(void) {
   push_own_stack();
 }
 
+/* A large object takes the slow path, which looks at the stack pointer. */
+static void allocate_and_collect(void) {
+  CHECK(GC_malloc_atomic(MIB) != NULL);
+  collect_once();
+}
+
 static void run_with_bottom_moved_by_the_hook(void) {
   char *stack = map_memory(FIBER_STACK_SIZE);
   GC_get_my_stackbottom(&own_stack);
@@ -91,7 +97,7 @@ static void run_with_bottom_moved_by_the_hook(void) {
   own_stack_top = &stack;
   next_hook = GC_get_push_other_roots();
   GC_set_push_other_roots(declare_running_stack);
-  call_on_stack(stack, collect_once);
+  call_on_stack(stack, allocate_and_collect);
   GC_call_with_alloc_lock(set_stack_bottom, &own_stack);
   GC_set_push_other_roots(next_hook);
 }
