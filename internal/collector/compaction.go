@@ -50,10 +50,20 @@ func (c *Collector) timeToMove(began, deadline sys.Nanos) sys.Nanos {
 }
 
 // moveObjects ends a marking.
-func (c *Collector) moveObjects(deadline sys.Nanos) {
+func (c *Collector) moveObjects(caller Caller, deadline sys.Nanos) {
 	round := &c.Tracer.Round
 	if !round.Active {
 		return
+	}
+	for t := range c.Threads.All {
+		switch {
+		case t.IsParked() || t == caller.Thread && caller.SP == 0:
+			round.PinIndexed(t.General())
+		case t == caller.Thread:
+			round.PinIndexed(savedAbove(caller.SP))
+		default:
+			round.PinIndexed(savedAbove(t.Blocked.SP))
+		}
 	}
 	c.ShortLinks.Pin(round)
 	c.LongLinks.Pin(round)
@@ -63,6 +73,18 @@ func (c *Collector) moveObjects(deadline sys.Nanos) {
 		Moved: c.Finalizers.Follow,
 	})
 	c.cycle.compacted = true
+}
+
+// savedAbove returns the words among which a call into the collector has saved the program's registers.
+func savedAbove(sp sys.Addr) []sys.Addr {
+	words := sp.Span(48 * sys.WordSize)
+	if sp == 0 {
+		return nil
+	}
+	if !(words.End - 1).Readable() {
+		words.End = sp.RoundUp(sys.PageSize)
+	}
+	return sys.SliceAt[sys.Addr](sp, int(words.Size()/sys.WordSize))
 }
 
 // Compact collects, moves all that is worth moving, and releases all free memory.

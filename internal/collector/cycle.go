@@ -134,7 +134,7 @@ func (c *Collector) stop(caller Caller, limit sys.Nanos, abandonIf sys.CFunc) ou
 
 	// 4. If that is everything, mark what finalizers will need, clear the links to the rest, and move objects.
 	if result == finished {
-		c.endMarking(c.timeToMove(began, deadline))
+		c.endMarking(caller, c.timeToMove(began, deadline))
 	}
 
 	// 5. Let the other threads go on. They allocate from their caches until they need the lock.
@@ -189,7 +189,7 @@ func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc,
 	return finished
 }
 
-func (c *Collector) endMarking(moveUntil sys.Nanos) {
+func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
 	cy := &c.cycle
 	c.freePostponed()
 	for t := range c.Threads.All {
@@ -201,7 +201,7 @@ func (c *Collector) endMarking(moveUntil sys.Nanos) {
 	c.ShortLinks.ForgetInsideDead(&c.Heap)
 	c.LongLinks.ForgetInsideDead(&c.Heap)
 	c.Toggles.ForgetDead(&c.Heap)
-	c.moveObjects(moveUntil)
+	c.moveObjects(caller, moveUntil)
 	*c.Number++
 	c.announce(eventMarkEnd)
 

@@ -8,6 +8,7 @@ const RedZone Size = 128
 type SignalContext struct {
 	_     [2]uint64
 	Stack SignalStack
-	_     [15]Addr
-	SP    Addr
+	// General has the integer registers but the stack pointer.
+	General [15]Addr
+	SP      Addr
 }

@@ -46,6 +46,44 @@ CASE(word_on_the_stack_pins) {
   KEEP_ALIVE(on_stack);
 }
 
+enum { INDEXED = 5000, FAR = 1 << 28 };
+
+static atomic_int spinning;
+
+/* As an optimiser leaves a loop: only base + 8 * index leads to the item. */
+static NOINLINE uintptr_t far_base(void) {
+  return (uintptr_t)items[INDEXED] - 8 * (uintptr_t)FAR;
+}
+
+static void *spin_with_base_and_index(void *unused UNUSED) {
+  uintptr_t base = far_base(), index = FAR;
+  clear_stack();
+  __asm__ volatile("movl $1, %0; 1: pause; cmpl $0, %0; jne 1b" : "+m"(spinning) : "r"(base), "r"(index) : "memory", "cc");
+  return NULL;
+}
+
+CASE(base_and_index_of_a_stopped_thread_pin) {
+  make_sparse_items(COUNT);
+  pthread_t thread = start_thread(spin_with_base_and_index, NULL);
+  while (!spinning)
+    sched_yield();
+  compact();
+  spinning = 0;
+  join_thread(thread);
+  CHECK(!has_moved(items[INDEXED]));
+  CHECK_GT(count_moved(), MOST);
+}
+
+CASE(base_and_index_of_the_calling_thread_pin) {
+  make_sparse_items(COUNT);
+  register uintptr_t base __asm__("r14") = far_base();
+  register uintptr_t index __asm__("r15") = FAR;
+  __asm__ volatile("" : "+r"(base), "+r"(index) : : "memory");
+  compact();
+  __asm__ volatile("" : "+r"(base), "+r"(index) : : "memory");
+  CHECK(!has_moved(items[INDEXED]));
+}
+
 CASE(word_in_an_ordinary_object_pins) {
   place = GC_malloc(sizeof in_data);
   check_stay_when(hold_start);
