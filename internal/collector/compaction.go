@@ -55,15 +55,9 @@ func (c *Collector) moveObjects(caller Caller, deadline sys.Nanos) {
 	if !round.Active {
 		return
 	}
+	round.PinIndexed(savedAbove(caller.SP))
 	for t := range c.Threads.All {
-		switch {
-		case t.IsParked() || t == caller.Thread && caller.SP == 0:
-			round.PinIndexed(t.General())
-		case t == caller.Thread:
-			round.PinIndexed(savedAbove(caller.SP))
-		default:
-			round.PinIndexed(savedAbove(t.Blocked.SP))
-		}
+		round.PinIndexed(savedAbove(t.Blocked.SP))
 	}
 	c.ShortLinks.Pin(round)
 	c.LongLinks.Pin(round)

@@ -76,7 +76,7 @@ func (c *Collector) markImmortals(all bool) {
 func (c *Collector) PushRange(r sys.Range, source mark.Source) {
 	if c.phase == rooting && !r.Empty() {
 		c.Roots.Scanned += r.Size()
-		c.Tracer.ScanRange(r, source)
+		c.Tracer.ScanRoot(r, source)
 	}
 }
 

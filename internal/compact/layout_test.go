@@ -15,7 +15,7 @@ func TestEachPointerRepeatsTheLayoutOverAnyPart(t *testing.T) {
 		words := rapid.IntRange(1, 200).Draw(t, "words")
 		offsets := rapid.SliceOfN(rapid.Map(rapid.IntRange(0, words-1), func(i int) sys.Size { return sys.Size(i) * sys.WordSize }), 1, 40).Draw(t, "offsets")
 		layout, refusal, _ := Define(sys.Size(words)*sys.WordSize, offsets)
-		if layout == nil {
+		if refusal != "" {
 			t.Fatal(refusal)
 		}
 		length := rapid.IntRange(words, 4*words).Draw(t, "length")

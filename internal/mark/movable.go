@@ -6,6 +6,14 @@ import (
 	"tansu/internal/sys"
 )
 
+// ScanRoot is ScanRange for memory outside the heap, which may be a stack.
+func (m *Marker) ScanRoot(r sys.Range, source Source) {
+	if round := &m.tracer.Round; round.Active {
+		round.PinInterrupted(r.Words())
+	}
+	m.ScanRange(r, source)
+}
+
 // scanPart scans what scanAllButLength left to its caller, or some of that.
 func (m *Marker) scanPart(r sys.Range) {
 	if r.Empty() || m.heap.KindAt(r.Start) != heap.Movable {

@@ -206,7 +206,7 @@ func (s *Set) scanAs(r sys.Range, how access, source mark.Source) bool {
 
 func (s *Set) scanWords(r sys.Range, source mark.Source) {
 	s.Scanned += r.Size()
-	s.marker.ScanRange(r, source)
+	s.marker.ScanRoot(r, source)
 	if s.fakeStack != 0 {
 		s.scanFakeFrames(r)
 	}

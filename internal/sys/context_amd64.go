@@ -8,7 +8,6 @@ const RedZone Size = 128
 type SignalContext struct {
 	_     [2]uint64
 	Stack SignalStack
-	// General has the integer registers but the stack pointer.
-	General [15]Addr
-	SP      Addr
+	_     [15]Addr
+	SP    Addr
 }

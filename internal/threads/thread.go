@@ -96,9 +96,6 @@ func (t *Thread) InterruptedAt() Position {
 	return position
 }
 
-// General returns the integer registers of a thread that is in the signal handler.
-func (t *Thread) General() []sys.Addr { return t.context.General[:] }
-
 // A Registry lists the known threads.
 type Registry struct {
 	// resumes changes when parked threads may go on. The shim's handler sleeps on it.

@@ -58,7 +58,7 @@ static NOINLINE uintptr_t far_base(void) {
 static void *spin_with_base_and_index(void *unused UNUSED) {
   uintptr_t base = far_base(), index = FAR;
   clear_stack();
-  __asm__ volatile("movl $1, %0; 1: pause; cmpl $0, %0; jne 1b" : "+m"(spinning) : "r"(base), "r"(index) : "memory", "cc");
+  __asm__ volatile("movl $1, %0; 1: pause; cmpl $0, %0; jne 1b" : "+m"(spinning) : "S"(base), "D"(index) : "memory", "cc");
   return NULL;
 }
 
@@ -72,6 +72,28 @@ CASE(base_and_index_of_a_stopped_thread_pin) {
   join_thread(thread);
   CHECK(!has_moved(items[INDEXED]));
   CHECK_GT(count_moved(), MOST);
+}
+
+static atomic_int handling;
+
+static void wait_in_handler(int number UNUSED) {
+  for (handling = 1; handling;)
+    clear_scratch_registers();
+}
+
+CASE(base_and_index_beneath_a_signal_handler_pin) {
+  make_sparse_items(COUNT);
+  signal(SIGUSR1, wait_in_handler);
+  pthread_t thread = start_thread(spin_with_base_and_index, NULL);
+  while (!spinning)
+    sched_yield();
+  pthread_kill(thread, SIGUSR1);
+  while (!handling)
+    sched_yield();
+  compact();
+  spinning = handling = 0;
+  join_thread(thread);
+  CHECK(!has_moved(items[INDEXED]));
 }
 
 CASE(base_and_index_of_the_calling_thread_pin) {
