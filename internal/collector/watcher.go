@@ -41,7 +41,7 @@ func (c *Collector) Help(marker *mark.Marker) {
 			c.keepWatch(marker)
 		}
 		if c.Options.Markers > 1 {
-			marker.Help(patience, summons)
+			marker.Help(patience, sys.Forever, summons)
 		}
 		if team.Summons.Load() != summons {
 			continue
@@ -79,7 +79,7 @@ func (c *Collector) keepWatch(marker *mark.Marker) {
 			}
 		}
 		if c.Options.Markers > 1 {
-			marker.Help(pause, summons)
+			marker.Help(pause, sys.Now()+pause, summons)
 		} else {
 			c.Tracer.Team.Summons.Wait(summons, pause)
 		}

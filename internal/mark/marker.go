@@ -22,9 +22,9 @@ type Marker struct {
 	audit *audit
 	// mayCallClient is false where mark procedures must not run: objects that need them are postponed.
 	mayCallClient bool
-	// patience and summons say when a wait for work ends.
-	patience sys.Nanos
-	summons  uint32
+	// These say when a wait for work ends.
+	patience, helpUntil sys.Nanos
+	summons             uint32
 }
 
 type scratch struct {

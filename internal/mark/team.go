@@ -73,10 +73,11 @@ func (t *Team) Dismiss(marker *Marker) {
 // AfterFork forgets the helpers, which a child process does not have, and whatever they were in the middle of.
 func (t *Team) AfterFork() { *t = Team{tracer: t.tracer} }
 
-// Help works until it has idled that long, or Summons has changed from the given value.
-func (m *Marker) Help(patience sys.Nanos, summons uint32) {
+// Help works until it has idled that long, or Summons has changed from the given value,
+// or it finds no marking to do past the deadline, which may be sys.Forever.
+func (m *Marker) Help(patience, deadline sys.Nanos, summons uint32) {
 	team := &m.tracer.Team
-	m.patience, m.summons = patience, summons
+	m.patience, m.helpUntil, m.summons = patience, deadline, summons
 	sys.MuteValgrind()
 	for team.await(m, sys.Forever) {
 		m.mayCallClient = team.HelpersCallClient
@@ -229,7 +230,7 @@ func (t *Team) await(m *Marker, deadline sys.Nanos) (found bool) {
 		marking := t.working > 0
 		t.mutex.Unlock()
 		switch {
-		case found || leader && (!marking || isPast(deadline)) || !leader && t.Summons.Load() != m.summons:
+		case found || leader && (!marking || isPast(deadline)) || !leader && (t.Summons.Load() != m.summons || isPast(m.helpUntil)):
 			waiting = false
 		case !leader && t.tracer.heap.HelpPaging():
 		case deadline != sys.Forever:

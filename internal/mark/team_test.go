@@ -149,7 +149,7 @@ func finishWithHelpers() {
 	team := &theTracer.Team
 	for marker := team.Hire(helpers); marker != nil; marker = team.Hire(helpers) {
 		go func() {
-			marker.Help(2*sys.Second, 0)
+			marker.Help(2*sys.Second, sys.Forever, 0)
 			team.Dismiss(marker)
 		}()
 	}
