@@ -240,6 +240,8 @@ CASE(statistics_explain_resident_memory) {
   struct tansu_memory memory = explained_memory();
   CHECK(memory.live >= 128 * MIB && memory.live < 129 * MIB && memory.pinned < MIB && memory.tables >= 8 * MIB);
 
+  /* Or three collections could come in a row, which releases all. */
+  make_garbage(4 * MIB, 1000);
   drop_chains_from(64);
   thin_chains(4);
   collect();
