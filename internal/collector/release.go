@@ -95,5 +95,5 @@ type Memory struct{ Live, Pinned, Kept, Released, Tables sys.Size }
 func (c *Collector) Memory() Memory {
 	h := &c.Heap
 	live := min(c.pacer.Live()+c.promoted+c.pressure(), h.Occupied())
-	return Memory{live, h.Occupied() - live, h.Kept(), h.Released(), h.TablesResident() + sys.ArenaRange().Resident()}
+	return Memory{live, h.Occupied() - live, h.Kept() + h.UnusedResident(), h.Released(), h.TablesResident() + sys.ArenaRange().Resident()}
 }

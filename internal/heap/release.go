@@ -24,6 +24,11 @@ func (h *Heap) Occupied() sys.Size { return h.inBlocks.Less(h.hollow) }
 // Kept returns the size of the free runs that have not been released.
 func (h *Heap) Kept() sys.Size { return h.kept.size }
 
+// UnusedResident asks the kernel how much has been paged ahead of the frontier.
+func (h *Heap) UnusedResident() sys.Size {
+	return sys.Range{Start: h.Used().End, End: h.memory.Range().End}.Resident()
+}
+
 // TablesResident asks the kernel how much of the side tables is in memory.
 func (h *Heap) TablesResident() sys.Size {
 	return h.states.Range().Resident() + h.units.Range().Resident() + h.touched.Range().Resident()

@@ -85,6 +85,8 @@ CASE(dont_expand_grows_only_when_forced, .not_under_stress = TOO_BIG) {
 static GC_word divisor;
 
 static void print_collections_with_divisor(void) {
+  /* The divisor paces major collections, and the count would include minor ones. */
+  setenv("TANSU_CYCLES", "full", 1);
   GC_set_free_space_divisor(divisor);
   GC_INIT();
   FILL_HOLDERS(filled(GC_malloc(300 * KIB), 1, 300 * KIB));
