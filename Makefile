@@ -15,4 +15,4 @@ build/boehm/lib/libgc.so.1:
 clean:
 	rm -rf build
 
-include libgc/libgc.mk packaging/install.mk bench/bench.mk
+include libgc/libgc.mk pascal/pascal.mk objc/objc.mk packaging/install.mk bench/bench.mk

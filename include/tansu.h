@@ -3,6 +3,7 @@
 #define TANSU_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -88,6 +89,66 @@ void tansu_unpin(const void *object);
 
 /* A well-mixed number that stays the same when the object moves. Any object has one. */
 size_t tansu_identity_hash(const void *object);
+
+/* A weak reference is a plain value. It can be copied, compared and kept anywhere, in
+ * malloc's memory too, and needs no freeing. 0 refers to nothing. */
+typedef uintptr_t tansu_weak;
+
+/* Takes NULL, an address anywhere in an object, or one outside the heap, which never dies.
+ * The same address gives the same reference. Returns 0 if memory ran out. */
+tansu_weak tansu_make_weak(const void *object);
+
+/* Returns the address, wherever the object has moved to. It is NULL once the object has been
+ * freed or found unreachable, which is before any finalizer runs. Takes no lock. */
+void *tansu_weak_get(tansu_weak reference);
+
+/* Makes the existing references to an object read NULL now, and takes it out of weak tables. */
+void tansu_clear_weak(const void *object);
+
+/* A table from addresses to values. An entry lasts while the table and its key are reachable,
+ * and its value does not count as reaching its own key. The table is a collected object.
+ * Any thread may use it. */
+typedef struct tansu_weak_table tansu_weak_table;
+
+tansu_weak_table *tansu_new_weak_table(void);
+
+/* A NULL value removes the key. Returns 0 if memory ran out or the key is NULL. */
+int tansu_weak_table_put(tansu_weak_table *table, const void *key, const void *value);
+void *tansu_weak_table_get(tansu_weak_table *table, const void *key);
+
+/* Stores up to room of the keys, in no order, and returns how many the table has. */
+size_t tansu_weak_table_keys(tansu_weak_table *table, void **keys, size_t room);
+
+/* Instances are the objects of a language with destructors. Those found unreachable
+ * together are destroyed by one thread, each once: an owner before what it reaches, and in a
+ * cycle the oldest first. Their memory stays intact until they are unreachable afterwards.
+ *
+ * Destructors run in tansu_alloc_instance, GC_invoke_finalizers and the calls that ask for a
+ * collection, never in other allocation, nor inside one another. They must not unwind. */
+typedef void (*tansu_destructor)(void *instance);
+
+/* Like GC_malloc. With a NULL destructor the result is an ordinary object. */
+void *tansu_alloc_instance(size_t size, tansu_destructor destructor);
+
+/* Asks whether the program's own request to destroy an object may go ahead. If so, the
+ * caller runs the destructor, the collector never will, and weak references read NULL.
+ *
+ * The answer is 0 for an instance that is destroyed already. While the collector is running
+ * destructors on this thread, it is 1 only for an instance that is unreachable too, or that
+ * was made meanwhile: a dead owner must not destroy what is still in use. */
+int tansu_begin_destruction(void *object);
+
+/* Whether the collector is running destructors on this thread. */
+int tansu_is_destroying(void);
+
+/* While there have been more calls with 1 than with 0, all the process's writable memory is
+ * a root, malloc's included, and every thread is stopped for a collection, known or not. */
+void tansu_scan_all_memory(int on);
+
+/* Writes the object graph to a file, for `tansu top` and the like. It holds no contents of
+ * objects, and only its owner can read it. Returns 0, or an errno value, in which case an
+ * existing file is left as it was. */
+int tansu_snapshot(const char *path);
 
 #ifdef __cplusplus
 }

@@ -6,8 +6,8 @@ PREFIX ?= /usr/local
 # The version of Boehm's interface, which bdw-gc.pc and the CMake package report.
 INTERFACE_VERSION := $(shell awk '/^.define GC_TMP_VERSION_/ { printf "%s%s", dot, $$3; dot = "." }' include/gc/gc_version.h)
 
-PUBLIC_HEADERS := $(wildcard include/*.h include/gc/*.h include/gc/parts/*.h)
-COMMAND_SOURCES := $(shell find cmd internal/dirty internal/sys -type f ! -name '*_test.go' ! -path '*/testdata/*') go.mod go.sum Makefile
+PUBLIC_HEADERS := $(wildcard include/*.h include/*.hpp include/gc/*.h include/gc/parts/*.h)
+COMMAND_SOURCES := $(shell find cmd internal/dirty internal/limits internal/snapshot/format internal/sys -type f ! -name '*_test.go' ! -path '*/testdata/*') go.mod go.sum Makefile
 
 MANUAL_PAGES := $(patsubst %,share/man/man1/%.1,tansu tansu-run tansu-doctor)
 
@@ -29,7 +29,9 @@ PACKAGING_FILES := \
 	$(MANUAL_PAGES) \
 	share/bash-completion/completions/tansu \
 	share/zsh/site-functions/_tansu \
-	share/fish/vendor_completions.d/tansu.fish
+	share/fish/vendor_completions.d/tansu.fish \
+	$(PASCAL_FILES) \
+	$(OBJC_FILES)
 INSTALLED_FILES = $(LIBGC_FILES) $(PACKAGING_FILES)
 
 .PHONY: install uninstall deb check-install
@@ -105,7 +107,7 @@ $(CXX_LIBRARIES:=.a): $(BUILD)/cxx/bad_alloc.o
 
 # Files that are copied or filled in.
 
-$(BUILD)/include/tansu/%.h: include/%.h
+$(BUILD)/include/tansu/%: include/%
 	@install -D -m 644 $< $@
 
 $(BUILD)/share/doc/tansu/%: %

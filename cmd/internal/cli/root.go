@@ -33,6 +33,8 @@ To build a program against Tansu:
 	}
 	root.SetVersionTemplate("tansu {{.Version}}\n")
 	root.AddCommand(newRun(), newDoctor(), newProbe())
+	root.AddCommand(liveCommands()...)
+	root.AddCommand(analysisCommands()...)
 	return root
 }
 

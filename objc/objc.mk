@@ -1,0 +1,1 @@
+OBJC_FILES :=

@@ -1,0 +1,1 @@
+PASCAL_FILES :=
