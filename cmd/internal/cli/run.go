@@ -22,6 +22,10 @@ Tansu is loaded through LD_PRELOAD. If that cannot reach PROGRAM, because it
 is statically linked, setuid or for another architecture, a notice goes to
 standard error and PROGRAM runs as it is.
 
+With --malloc, Tansu also replaces malloc, and reclaims the blocks that PROGRAM
+leaks. With --malloc=report it reclaims nothing, and lists them at exit. A
+program whose malloc cannot be replaced is refused.
+
 The exit status is 127 if PROGRAM is not found, 126 if it cannot be started,
 and 125 if Tansu's library cannot be used.`,
 		Example: `  tansu run guile script.scm
@@ -40,5 +44,7 @@ and 125 if Tansu's library cannot be used.`,
 	flags.SetInterspersed(false)
 	flags.BoolVar(&options.Verify, "verify", false, "check every collection and poison freed memory (TANSU_VERIFY=1)")
 	flags.BoolVar(&options.Stress, "stress", false, "collect very often (TANSU_STRESS=1)")
+	flags.Var(&options.Malloc, "malloc", "collect the garbage of malloc too (reclaim), or only list it (report)")
+	flags.Lookup("malloc").NoOptDefVal = string(launch.ReclaimMalloc)
 	return run
 }

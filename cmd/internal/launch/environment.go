@@ -6,26 +6,29 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"tansu/internal/snapshot/format"
 )
 
 const (
 	libraryName = "libgc.so.1"
 	// aliasName is a link to the library, under a name that no other libgc has.
-	aliasName = "libtansu.so"
+	aliasName  = "libtansu.so"
+	mallocName = "libtansu-malloc.so"
 )
 
 // loaderSyntax matches what the dynamic loader takes for a separator or a
 // variable in LD_LIBRARY_PATH. It has no way to quote them.
 var loaderSyntax = regexp.MustCompile(`[:;]|\$\{?(ORIGIN|LIB|PLATFORM)\b`)
 
-// findLibrary returns the library that was built or installed with this executable.
-func findLibrary() (string, error) {
+// findLibrary returns a library that was built or installed with this executable.
+func findLibrary(name string) (string, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return "", failure(statusOwnFailure, "cannot tell where Tansu is installed: %v", err)
 	}
 	prefix := filepath.Dir(filepath.Dir(executable))
-	library := filepath.Join(prefix, "lib", "tansu", libraryName)
+	library := filepath.Join(prefix, "lib", "tansu", name)
 	file, err := os.Open(library)
 	if err != nil {
 		return "", failure(statusOwnFailure, "cannot use Tansu's library: %v (install with \"make install\", which keeps bin/ and lib/ together)", err)
@@ -40,8 +43,12 @@ func findLibrary() (string, error) {
 // environment is a list of NAME=VALUE entries.
 type environment []string
 
-func (e *environment) set(name, value string) {
+func (e *environment) unset(name string) {
 	*e = slices.DeleteFunc(*e, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
+func (e *environment) set(name, value string) {
+	e.unset(name)
 	*e = append(*e, name+"="+value)
 }
 
@@ -55,14 +62,23 @@ func (e *environment) prepend(name, item string) {
 
 // environmentFor preloads the library. The loader then takes it for libgc.so.1
 // by its soname, and never searches the program's RPATH for another.
-func environmentFor(program program, library string, options Options) []string {
+func environmentFor(program program, library string, options Options) environment {
 	variables := environment(os.Environ())
+	malloc := filepath.Join(filepath.Dir(library), mallocName)
 	if strings.Contains(library, " ") {
 		// A space separates the entries of LD_PRELOAD, but not those of the search path.
 		variables.prepend("LD_LIBRARY_PATH", filepath.Dir(library))
-		library = aliasName
+		library, malloc = aliasName, mallocName
 	}
-	variables.set("LD_PRELOAD", addPreload(os.Getenv("LD_PRELOAD"), library))
+	preloads := os.Getenv("LD_PRELOAD")
+	if options.Malloc != KeepMalloc {
+		preloads = addMalloc(preloads, malloc)
+		variables.unset(format.MallocVariable)
+	}
+	if options.Malloc == ReportMalloc {
+		variables.set(format.MallocVariable, string(ReportMalloc))
+	}
+	variables.set("LD_PRELOAD", addPreload(preloads, library))
 	if program.usesAddressSanitizer {
 		// Its runtime otherwise refuses to start behind a preloaded library.
 		variables.prepend("ASAN_OPTIONS", "verify_asan_link_order=0")
@@ -76,11 +92,20 @@ func environmentFor(program program, library string, options Options) []string {
 	return variables
 }
 
+func splitPreloads(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ' ' })
+}
+
+// addMalloc puts the library first, and drops that of any other installation.
+func addMalloc(list, library string) string {
+	others := slices.DeleteFunc(splitPreloads(list), func(entry string) bool { return filepath.Base(entry) == mallocName })
+	return strings.Join(slices.Insert(others, 0, library), ":")
+}
+
 // addPreload adds the library as late as it can go, since some libraries must
 // be first, but before any other libgc.
 func addPreload(list, library string) string {
-	entries := strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ' ' })
-	entries = slices.DeleteFunc(entries, func(entry string) bool { return entry == library })
+	entries := slices.DeleteFunc(splitPreloads(list), func(entry string) bool { return entry == library })
 	place := slices.IndexFunc(entries, func(entry string) bool {
 		return entry == aliasName || strings.HasPrefix(filepath.Base(entry), "libgc.so")
 	})

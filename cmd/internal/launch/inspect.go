@@ -2,6 +2,7 @@ package launch
 
 import (
 	"bytes"
+	"cmp"
 	"debug/elf"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ type program struct {
 	path                 string
 	interpreter          string // what the file needs: the loader, or a #! line's program
 	obstacle             string // why preloading cannot reach it; completes "PATH …"
+	mallocObstacle       string // likewise, why its malloc cannot be replaced
 	needsShell           bool   // a script with no #! line
 	usesAddressSanitizer bool
 }
@@ -67,7 +69,8 @@ func readHead(path string) []byte {
 }
 
 func inspectExecutable(path string) program {
-	result := program{path: path, obstacle: privilegeObstacle(path)}
+	privilege := privilegeObstacle(path)
+	result := program{path: path, obstacle: privilege, mallocObstacle: privilege}
 	if result.obstacle != "" || !isFile(path) {
 		return result
 	}
@@ -90,9 +93,10 @@ func inspectExecutable(path string) program {
 		result.obstacle = "is not a 64-bit x86-64 program"
 	case strings.Contains(result.interpreter, "ld-musl"):
 		result.obstacle = "is linked with musl instead of glibc"
-	case slices.Contains(libraries, libraryName):
-		// The usual client, whose symbols need not be read.
-	default:
+	}
+	result.mallocObstacle = cmp.Or(result.obstacle, mallocObstacle(file, libraries, isStatic))
+	// The symbols of the usual client need not be read.
+	if result.obstacle == "" && !slices.Contains(libraries, libraryName) {
 		result.obstacle = linkingObstacle(file, isStatic)
 	}
 	return result
@@ -115,20 +119,21 @@ func linkingObstacle(file *elf.File, isStatic bool) string {
 	if err != nil {
 		symbols, _ = file.DynamicSymbols()
 	}
-	defines := func(name string) bool {
-		return slices.ContainsFunc(symbols, func(symbol elf.Symbol) bool {
-			return symbol.Name == name && symbol.Section != elf.SHN_UNDEF
-		})
-	}
 	switch {
-	case defines("tansu_version"):
+	case defines(symbols, "tansu_version"):
 		return ""
 	case isStatic:
 		return "is statically linked"
-	case defines("GC_malloc"):
+	case defines(symbols, "GC_malloc"):
 		return "has its own libgc statically linked into it"
 	}
 	return ""
+}
+
+func defines(symbols []elf.Symbol, name string) bool {
+	return slices.ContainsFunc(symbols, func(symbol elf.Symbol) bool {
+		return symbol.Name == name && symbol.Section != elf.SHN_UNDEF
+	})
 }
 
 // privilegeObstacle tells whether running the file gains privileges, in which

@@ -33,9 +33,10 @@ func failure(status int, format string, args ...any) error {
 	return &Error{status, fmt.Sprintf(format, args...)}
 }
 
-// Options choose the collector's checking modes.
+// Options say how the program is to run.
 type Options struct {
 	Verify, Stress bool
+	Malloc         MallocMode
 }
 
 // Exec runs the program args[0], and returns only if it cannot. It calls notify
@@ -45,12 +46,16 @@ func Exec(args []string, options Options, notify func(message string)) error {
 	if err != nil {
 		return err
 	}
-	library, err := findLibrary()
+	library, err := findLibrary(libraryName)
 	if err != nil {
 		return err
 	}
 	program := inspect(path)
-	if program.obstacle != "" {
+	if options.Malloc != KeepMalloc {
+		if err := checkMalloc(program); err != nil {
+			return err
+		}
+	} else if program.obstacle != "" {
 		notify(fmt.Sprintf("%s %s, so it will not use Tansu", program.path, program.obstacle))
 	}
 	if program.needsShell {
