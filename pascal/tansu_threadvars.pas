@@ -1,0 +1,76 @@
+{ Makes each thread's threadvars roots, and the thread known to the collector, at its first use of one.
+
+  cthreads maps a block of threadvars for each thread of each module, and has no hook for that. But compiled
+  code finds every threadvar through one function pointer, on threads that C made too. }
+unit tansu_threadvars;
+
+{$i tansu_mode.inc}
+
+interface
+
+procedure ScanThreadvars;
+
+implementation
+
+uses
+  tansu_base, cthreads, UnixType;
+
+function pthread_key_create(out Key: pthread_key_t; Destroy: CodePointer): LongInt; cdecl; external;
+function pthread_getspecific(Key: pthread_key_t): Pointer; cdecl; external;
+function pthread_setspecific(Key: pthread_key_t; Value: Pointer): LongInt; cdecl; external;
+
+var
+  Relocate: TRelocateThreadVarHandler external name 'FPC_THREADVAR_RELOCATE';
+  Plain: TThreadManager;
+  BlockSize: DWord;
+  { Holds the thread's block while that is a root. }
+  BlockKey: pthread_key_t;
+
+function AdoptThread: PByte;
+begin
+  GC_free(GC_malloc_atomic(1)); // allocating makes a thread known
+  Result := Plain.RelocateThreadVar(0);
+  GC_add_roots(Result, Result + BlockSize);
+  pthread_setspecific(BlockKey, Result);
+end;
+
+function FindThreadvar(Offset: DWord): Pointer;
+var
+  Block: PByte;
+begin
+  Block := pthread_getspecific(BlockKey);
+  if Block = nil then
+  begin
+    IsMultiThread := True;
+    Block := AdoptThread;
+  end;
+  Result := Block + Offset;
+end;
+
+procedure ReleaseThreadvars;
+var
+  Block: PByte;
+begin
+  Block := Plain.RelocateThreadVar(0);
+  GC_remove_roots(Block, Block + BlockSize);
+  pthread_setspecific(BlockKey, nil);
+  Plain.ReleaseThreadVars;
+end;
+
+procedure ScanThreadvars;
+var
+  Manager: TThreadManager;
+begin
+  GetThreadManager(Plain);
+  Plain.InitThreadVar(BlockSize, 0); // the offset of one more, empty, variable
+  if pthread_key_create(BlockKey, nil) <> 0 then
+    Stop('gcall needs a pthread key, and the process has none left');
+  AdoptThread;
+  Relocate := FindThreadvar;
+
+  Manager := Plain;
+  Manager.ReleaseThreadVars := ReleaseThreadvars;
+  SetThreadManager(Manager);
+end;
+
+end.
