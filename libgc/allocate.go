@@ -76,8 +76,8 @@ func tansu_size_to_resize(p, kind pointer) size {
 	if object.Start != p.addr() {
 		wrongObject(new(sys.Line), "GC_realloc", p).Fatal()
 	}
-	if object.Kind == heap.Typed || object.Kind == heap.TypedArray || object.Kind.IsMovable() {
-		new(sys.Line).Message("GC_realloc(").Addr(p.addr()).Text("): an explicitly typed object cannot be resized, nor can a movable one").Fatal()
+	if object.Kind.HasTrailer() {
+		new(sys.Line).Message("GC_realloc(").Addr(p.addr()).Text("): an explicitly typed object cannot be resized, nor can a movable one or an instance").Fatal()
 	}
 	*sys.At[C.int](kind.addr()) = C.int(object.Kind)
 	return size(object.Size)

@@ -96,7 +96,9 @@ func tansu_queue_all_finalizers() bool {
 }
 
 //export GC_should_invoke_finalizers
-func GC_should_invoke_finalizers() C.int { return cBool(gc.Finalizers.Pending.Load()) }
+func GC_should_invoke_finalizers() C.int {
+	return cBool(gc.Finalizers.Pending.Load() || C.tansu_dying != nil)
+}
 
 func checkLink(call string, link pointer) {
 	if link == 0 || sys.Size(link)%sys.WordSize != 0 {

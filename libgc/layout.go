@@ -9,10 +9,12 @@ import (
 	"tansu/internal/compact"
 	"tansu/internal/diagnose"
 	"tansu/internal/dirty"
+	"tansu/internal/finalize"
 	"tansu/internal/heap"
 	"tansu/internal/roots"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
+	"tansu/internal/weak"
 )
 
 // Each line compiles only if the difference in its index is zero: the shim's mirrors must agree with Go.
@@ -37,7 +39,12 @@ func _() {
 	_ = same[unsafe.Sizeof(thread.cache)-unsafe.Sizeof(heap.Cache{})]
 	_ = same[unsafe.Offsetof(thread.cache)-unsafe.Offsetof(threads.Thread{}.Cache)]
 	_ = same[unsafe.Offsetof(C.struct_tansu_launch{}.value)-unsafe.Offsetof(threads.Launch{}.Value)]
-	_ = same[C.TANSU_MOVABLE_DATA-heap.MovableData]
+	_ = same[C.TANSU_INSTANCE-heap.Instance]
+	_ = same[C.TANSU_DYING-finalize.Dying]
+	_ = same[C.TANSU_GENERATION_SHIFT-weak.GenerationShift]
+	_ = same[unsafe.Sizeof(C.struct_tansu_trailer{})-unsafe.Sizeof(finalize.Trailer{})]
+	_ = same[unsafe.Sizeof(C.struct_tansu_weak_entry{})-unsafe.Sizeof(weak.Entry{})]
+	_ = same[unsafe.Sizeof(C.struct_tansu_signalling{})-unsafe.Sizeof(threads.Signalling{})]
 	_ = same[unsafe.Offsetof(C.struct_tansu_layout_record{}.kind)-unsafe.Offsetof(compact.Layout{}.Kind)]
 	_ = same[unsafe.Sizeof(C.struct_tansu_errand{})-unsafe.Sizeof(threads.Errand{})]
 	_ = same[unsafe.Sizeof(C.struct_tansu_barrier{})-unsafe.Sizeof(dirty.BarrierTable{})]

@@ -165,3 +165,10 @@ func tansu_notice_context(stack pointer, stackSize size) {
 	gc.Roots.NoticeContext(stack.addr().Span(stackSize.bytes()))
 	gc.Unlock()
 }
+
+//export tansu_scan_all_memory
+func tansu_scan_all_memory(on C.int) {
+	gc.Lock()
+	gc.Roots.Everything += int(2*cBool(on != 0) - 1)
+	gc.Unlock()
+}

@@ -89,6 +89,7 @@ func bindShim() {
 		PushRoots:      as[sys.CFunc](&C.GC_push_other_roots),
 		HeapResized:    as[sys.CFunc](&C.GC_on_heap_resize),
 	}
+	gc.Weak.Start, gc.Instances.Due = as[sys.Addr](&C.tansu_weak_entries), as[sys.Addr](&C.tansu_dying)
 	gc.Hooks.Warn = GC_get_warn_proc().cFunc()
 	gc.Hooks.StartHelper = shim(C.tansu_start_helper)
 	gc.Errand = as[threads.Errand](&C.tansu_errand)
@@ -104,10 +105,10 @@ func stopSignals() threads.Signals {
 		number = sys.SetIDSignal
 	}
 	return threads.Signals{
-		Number:    number,
-		Handler:   shim(C.tansu_handle_stop_signal),
-		Restorer:  shim(C.tansu_return_from_signal),
-		Displaced: as[sys.SignalAction](&C.tansu_displaced_action),
+		Number:   number,
+		Handler:  shim(C.tansu_handle_stop_signal),
+		Restorer: shim(C.tansu_return_from_signal),
+		Shared:   *as[*threads.Signalling](&C.tansu_signalling),
 	}
 }
 

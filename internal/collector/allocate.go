@@ -41,7 +41,7 @@ func (c *Collector) AllocateList(caller Caller, size sys.Size, kind heap.Kind, r
 		if result.Store(object); object != 0 {
 			object.Store(0)
 		}
-		c.noteOwnWrite(result)
+		c.NoteOwnWrite(result)
 		return
 	}
 	bin := c.enterBin(caller, kind, c.Heap.ClassFor(size))
@@ -51,7 +51,7 @@ func (c *Collector) AllocateList(caller Caller, size sys.Size, kind heap.Kind, r
 	}
 	// A list of pointer-free objects is safe only once it is where the client's mark procedure looks.
 	result.Store(bin.TakeList())
-	c.noteOwnWrite(result)
+	c.NoteOwnWrite(result)
 	c.Threads.Leave(caller.Thread)
 }
 
@@ -131,6 +131,12 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 	object := c.Heap.ObjectAt(start)
 	if object.Start != start {
 		return false
+	}
+	if c.Heap.IsWatched(start) {
+		c.Lock()
+		c.Weak.Clear(start)
+		c.WeakTables.Drop(start)
+		c.Unlock()
 	}
 	var bin *heap.Bin
 	class := heap.Class(0)

@@ -29,6 +29,9 @@ type Collector struct {
 	// ShortLinks disappear before finalizers can resurrect their targets, and LongLinks only after.
 	ShortLinks, LongLinks weak.Links
 	Toggles               weak.Toggles
+	Weak                  weak.References
+	WeakTables            weak.Tables
+	Instances             finalize.Instances
 	Inspector             diagnose.Inspector
 	Pins                  compact.Pins
 	// Errand is the shim's record, by which the watcher borrows a thread.
@@ -162,6 +165,8 @@ func (c *Collector) Init(executable bool) bool {
 	if !c.Heap.Init(executable) || !c.Tracer.Init(&c.Heap) || !c.Roots.Init(&c.Tracer.Marker, &c.Heap) {
 		return false
 	}
+	c.WeakTables.Init(&c.Heap, &c.Weak, &c.Tracer)
+	c.Roots.WeakEntries = &c.Weak.Entries
 	c.SyncAllInterior()
 	c.lastEnded, c.measureAt, c.Heap.Ceiling = sys.Now(), firstMeasuredAt, firstMeasuredAt
 	c.noteBounds()

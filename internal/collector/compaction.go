@@ -63,8 +63,11 @@ func (c *Collector) moveObjects(caller Caller, deadline sys.Nanos) {
 	c.LongLinks.Pin(round)
 	c.Toggles.Pin(round)
 	round.Evacuate(deadline, compact.Host{
-		Grow:  func(size sys.Size) bool { return c.Heap.Resident()+size < c.Heap.Ceiling && c.growQuietly(size) },
-		Moved: c.Finalizers.Follow,
+		Grow: func(size sys.Size) bool { return c.Heap.Resident()+size < c.Heap.Ceiling && c.growQuietly(size) },
+		Moved: func(from, to sys.Addr) {
+			c.Finalizers.Follow(from, to)
+			c.Weak.Follow(&c.Heap, from, to)
+		},
 	})
 	c.cycle.compacted = true
 }

@@ -175,7 +175,7 @@ func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc,
 		c.Tracer.Team.Share()
 		return unfinished
 	case helped || cy.kind != pacer.Full:
-		if !c.Tracer.Team.Finish(deadline) {
+		if !c.Tracer.Team.Finish(deadline) || c.WeakTables.MarkDecided() && !c.Tracer.Team.Finish(deadline) {
 			return unfinished
 		}
 	case abandonIf != 0 && abandonIf.Test(0, 0, 0) || !c.Tracer.Finish(abandonIf):
@@ -195,8 +195,12 @@ func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
 	for t := range c.Threads.All {
 		cy.passing += c.Heap.MarkReserved(&t.Cache)
 	}
+	c.WeakTables.Resolve()
+	c.Weak.ClearDead(&c.Heap, cy.kind == pacer.Minor)
 	c.ShortLinks.ClearDead(&c.Heap)
 	cy.passing += c.Finalizers.QueueDead(&c.Heap, &c.Tracer)
+	cy.passing += c.Instances.ListDead(&c.Heap, &c.Tracer, cy.kind == pacer.Minor)
+	c.WeakTables.End()
 	c.LongLinks.ClearDead(&c.Heap)
 	c.ShortLinks.ForgetInsideDead(&c.Heap)
 	c.LongLinks.ForgetInsideDead(&c.Heap)
@@ -250,7 +254,7 @@ func (c *Collector) beginSweeping() {
 		cy.allocated, c.promoted = c.promoted, 0
 		c.Heap.BeginSweep(cy.minorsFollow)
 	}
-	if c.Finalizers.Pending.Load() {
+	if c.Finalizers.Pending.Load() || *c.Instances.Due != 0 {
 		*c.FinalizersDue = 1
 	}
 	c.ClientLists.Clear()

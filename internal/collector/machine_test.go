@@ -61,6 +61,7 @@ func newMachine(t *rapid.T, verify bool) *machine {
 		finalizers: map[*area]finalize.Finalizer{}, queue: map[*area]finalize.Finalizer{}, short: links{}, long: links{},
 	}
 	gc := m.gc
+	gc.Weak.Start, gc.Instances.Due = new(sys.Addr), new(sys.Addr)
 	gc.Variables = collector.Variables{
 		Number: new(uintptr), Divisor: new(uintptr), NonCollectable: new(uintptr),
 		Disabled: new(int32), DontExpand: new(int32), NoData: new(int32),
@@ -79,7 +80,7 @@ func newMachine(t *rapid.T, verify bool) *machine {
 		t.Fatal("no memory for the collector")
 	}
 	gc.Roots.Add(m.static.Range)
-	gc.Threads.Init(&gc.Heap, threads.Signals{}, new(sys.Futex))
+	gc.Threads.Init(&gc.Heap, threads.Signals{Shared: new(threads.Signalling)}, new(sys.Futex))
 	for range 2 {
 		stack, thread := newRoot(everyWord), gc.Threads.Add(0)
 		thread.Own = stack.Range

@@ -72,6 +72,9 @@ func (c *Collector) shed() {
 	c.Finalizers.Shed()
 	c.ShortLinks.Shed()
 	c.LongLinks.Shed()
+	c.Weak.Shed()
+	c.WeakTables.Shed()
+	c.Instances.Shed()
 }
 
 func (c *Collector) finishRelease() {

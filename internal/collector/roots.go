@@ -40,6 +40,7 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 		marker.MarkWord(pin.Key, mark.Stack)
 	}
 	c.Finalizers.ScanRoots(marker)
+	marker.MarkWord(*c.Instances.Due, mark.Stack)
 	c.Toggles.ScanRoots(marker)
 	c.markImmortals(fromScratch)
 	complete := c.Roots.ScanWide()
@@ -48,7 +49,7 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 	c.Tracer.LogRoots(false)
 	if !complete && !c.warnedWide {
 		c.warnedWide = true
-		new(sys.Line).Message("the program has undeclared fibers, and its mappings cannot be read from procfs; nothing is freed until they can").Print(sys.Stderr)
+		new(sys.Line).Message("all memory has to be scanned, as for undeclared fibers, and the mappings cannot be read from procfs; nothing is freed until they can").Print(sys.Stderr)
 	}
 	return complete
 }

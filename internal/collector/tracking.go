@@ -83,8 +83,8 @@ func (c *Collector) noteNewBlock(r sys.Range, kind heap.Kind) {
 	}
 }
 
-// noteOwnWrite does the program's part for a store that the collector made on its behalf. It needs no lock.
-func (c *Collector) noteOwnWrite(a sys.Addr) {
+// NoteOwnWrite does the program's part for a store that the collector made on its behalf. It needs no lock.
+func (c *Collector) NoteOwnWrite(a sys.Addr) {
 	if c.tracker != nil && c.tracker.ByObject() && c.Heap.Has(a) {
 		c.tracker.Release(a.RoundDown(sys.PageSize).Span(sys.PageSize))
 	}

@@ -20,7 +20,8 @@ func (c *Collector) announceParked(event Event) {
 
 // stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
 func (c *Collector) stopWorld(self *threads.Thread) bool {
-	stopped := c.Threads.StopAll(self)
+	everyone, alone := c.Roots.Everything > 0, c.Roots.Process.SingleThreaded != nil && *c.Roots.Process.SingleThreaded
+	stopped := c.Threads.ClaimWorld(!c.onErrand) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
 	c.activeThreads = 0
 	for t := range c.Threads.All {
 		if t.Blocked.SP == 0 {

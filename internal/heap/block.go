@@ -1,6 +1,10 @@
 package heap
 
-import "tansu/internal/sys"
+import (
+	"math/bits"
+
+	"tansu/internal/sys"
+)
 
 // A Block describes a block in use.
 type Block struct {
@@ -95,15 +99,45 @@ func (h *Heap) EachObject(wanted func(*KindInfo) bool, visit func(Object)) {
 
 // EachYoungObject is EachObject for the young blocks.
 func (h *Heap) EachYoungObject(wanted func(*KindInfo) bool, visit func(Object)) {
-	if h.youngLost {
-		h.EachObject(wanted, visit)
-		return
-	}
-	for _, first := range h.young.Items {
-		if u := h.unit(first); u.flags&young != 0 && wanted(h.kinds[u.kind]) {
+	h.eachBlock(true, func(first unitIndex) {
+		if wanted(h.kinds[h.unit(first).kind]) {
 			h.EachObjectIn(h.block(first), visit)
 		}
+	})
+}
+
+func (h *Heap) eachBlock(onlyYoung bool, visit func(first unitIndex)) {
+	if onlyYoung && !h.youngLost {
+		for _, first := range h.young.Items {
+			if h.unit(first).flags&young != 0 {
+				visit(first)
+			}
+		}
+		return
 	}
+	for block := range h.Blocks {
+		visit(block.first)
+	}
+}
+
+// EachWhite visits the objects of a kind that are white when their turn comes.
+func (h *Heap) EachWhite(kind Kind, onlyYoung bool, visit func(Object)) {
+	if !h.kinds[kind].InUse {
+		return
+	}
+	h.eachBlock(onlyYoung, func(first unitIndex) {
+		if h.unit(first).kind != kind {
+			return
+		}
+		block, whites := h.block(first), lowBits*sys.Addr(h.White)
+		for at, end := block.Start, block.End.Minus(block.SlotSize); at <= end; at = at.Plus(sys.WordSize * Granule) {
+			for found := sys.AddrOf(h.StateOf(at)).Load() & whites; found != 0; found &= found - 1 {
+				if start := at.Plus(sys.Size(bits.TrailingZeros(uint(found))/8) * Granule); h.IsWhite(start) {
+					visit(Object{start, block.SlotSize, kind})
+				}
+			}
+		}
+	})
 }
 
 // EachObjectIn visits a block's objects and reserved slots.

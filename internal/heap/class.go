@@ -45,6 +45,7 @@ func (h *Heap) initClasses() {
 			starts |= starts << width
 		}
 		h.classes[class] = classInfo{size, 1<<inverseShift/uint64(size) + 1, unitsFor(block), int(block / size), starts}
+		h.slotSizes[class] = uint32(size)
 		for granules := smaller/Granule + 1; granules <= size/Granule; granules++ {
 			h.classOf[granules] = class
 		}

@@ -51,8 +51,9 @@ type View struct {
 	Padding sys.Size
 	// Verify poisons freed memory. It also makes every free take the lock and really free
 	// its slot, so that a second one is noticed.
-	Verify  bool
-	classOf [MaxSmall/Granule + 2]Class // by size in granules
+	Verify    bool
+	slotSizes [NumClasses]uint32
+	classOf   [MaxSmall/Granule + 2]Class // by size in granules
 }
 
 // A Heap must not be copied after Init.

@@ -19,6 +19,7 @@ const (
 	TypedArray  // the slot ends in an ArrayLayout
 	Movable     // the slot's last word is a compact.Tag
 	MovableData // likewise, and there are no pointers
+	Instance    // the slot ends in a finalize.Trailer
 	builtInKinds
 
 	// MaxKinds bounds the built-in kinds and the client's together.
@@ -27,6 +28,9 @@ const (
 
 // IsMovable reports whether compaction may move the kind's objects.
 func (k Kind) IsMovable() bool { return k == Movable || k == MovableData }
+
+// HasTrailer reports whether the last words of the kind's slots are the collector's.
+func (k Kind) HasTrailer() bool { return Typed <= k && k <= Instance }
 
 // A Descriptor says where an object's pointers are, in the encoding of gc_mark.h.
 type Descriptor uintptr

@@ -65,3 +65,9 @@ func (h *Heap) KindAt(a sys.Addr) Kind { return h.unit(h.unitOf(a)).kind }
 func (h *Heap) IgnoresOffPage(object sys.Addr) bool {
 	return h.unit(h.unitOf(object)).flags&ignoreOffPage != 0
 }
+
+// Watch makes IsWatched true of an object, and sends GC_free to Go for it. The same may happen to its neighbours.
+func (h *Heap) Watch(object sys.Addr) { h.unit(h.unitOf(object)).previous = 1 }
+
+// IsWatched reports whether a table may have to hear that the object is freed. It needs no lock.
+func (h *Heap) IsWatched(object sys.Addr) bool { return h.unit(h.unitOf(object)).previous != 0 }

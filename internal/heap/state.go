@@ -67,3 +67,18 @@ func (h *Heap) Unmark(object sys.Addr) {
 		*state |= Colours
 	}
 }
+
+// Announce makes the marker that scans an object tell its mark.Listener.
+func (h *Heap) Announce(object sys.Addr) {
+	if state := h.StateOf(object); *state != 0 {
+		*state |= State(Described) << ScanCodeShift
+	}
+}
+
+// MakeGrey takes both colours from an object that has pointers, until Mark or Unmark. Markers pass it over meanwhile.
+func (h *Heap) MakeGrey(object sys.Addr) { *h.StateOf(object) &^= Colours }
+
+// IsGrey reports whether an object starts here that has neither colour.
+func (h *Heap) IsGrey(object sys.Addr) bool {
+	return *h.StateOf(object) != 0 && *h.StateOf(object)&Colours == 0
+}

@@ -107,6 +107,9 @@ func (m *Marker) scanDescribed(item work) {
 	case !piece.Empty():
 		m.scanPiece(piece)
 	case *m.heap.StateOf(start) != 0: // or else it was a spare slot, and has been dropped since
+		if m.tracer.Listener != nil {
+			m.tracer.Listener.Reached(start)
+		}
 		m.scanPiece(m.pushAllButLastPiece(m.scanAllButLength(m.heap.SlotAt(start))))
 	}
 }

@@ -20,6 +20,9 @@ type Tracer struct {
 	// Round is told by the markers what points to the objects that it would move.
 	Round compact.Round
 
+	// Listener, unless nil, hears of at least the announced objects that are scanned. Only the leader may mark meanwhile.
+	Listener Listener
+
 	// displacements has a bit for each offset at which a pointer from the heap or
 	// from static data keeps an object, unless allInterior says that any does.
 	displacements [MaxDisplacement / 64]uint64
@@ -35,6 +38,9 @@ type Tracer struct {
 	overflowed atomic.Bool
 	log        audit
 }
+
+// A Listener may mark more words.
+type Listener interface{ Reached(object sys.Addr) }
 
 // MaxDisplacement bounds the offsets that can be registered.
 const MaxDisplacement = 4096

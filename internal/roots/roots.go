@@ -20,6 +20,11 @@ type Set struct {
 	// Corrector may change the stack pointer from which a thread is scanned.
 	Corrector sys.CFunc
 
+	// Everything, while above 0, makes all memory a root. Every thread must then be stopped.
+	Everything int
+	// WeakEntries is no root, like the heap and its tables.
+	WeakEntries *sys.Region
+
 	added    sys.RangeSet[struct{}]
 	excluded sys.RangeSet[struct{}] // never overlapping or touching
 	fibers   sys.RangeSet[fiber]
@@ -78,6 +83,9 @@ func (s *Set) Init(marker *mark.Marker, h *heap.Heap) bool {
 	s.marker, s.heap, s.buffer = marker, h, sys.New[buffers]()
 	return s.buffer != nil
 }
+
+// Text lends a buffer for reading from procfs.
+func (s *Set) Text() []byte { return s.buffer.text[:] }
 
 // Begin starts a search on the given thread.
 func (s *Set) Begin(self sys.TaskID) {

@@ -13,7 +13,7 @@ import (
 // ScanWide does that, if it is needed. It comes after the other scans, which may find
 // the need. It returns false if the mappings cannot be read; then nothing may be freed.
 func (s *Set) ScanWide() bool {
-	if s.wide = s.wide || s.strayed && !s.HookMovesBottoms; !s.wide {
+	if s.wide = s.wide || s.strayed && !s.HookMovesBottoms; !s.wide && s.Everything <= 0 {
 		return true
 	}
 	return s.EachMapping(func(line []byte) {
@@ -52,12 +52,13 @@ func (s *Set) isSanitizerShadow(r sys.Range) bool {
 
 // scanUnlessOurs subtracts by address, since the kernel may merge our mappings with their neighbours.
 func (s *Set) scanUnlessOurs(r sys.Range) {
-	regions := s.heap.Regions()
+	tables := s.heap.Regions()
+	regions := [...]*sys.Region{tables[0], tables[1], tables[2], tables[3], s.WeakEntries}
 	for !r.Empty() {
 		next := sys.Range{Start: r.End, End: r.End}
 		for i := range len(regions) + 1 {
 			ours := sys.ArenaRange()
-			if i < len(regions) {
+			if i < len(regions) && regions[i] != nil {
 				ours = regions[i].Range()
 			}
 			if ours.End > r.Start && ours.Start < next.Start {

@@ -39,6 +39,33 @@ func (f File) ReadAt(buffer []byte, offset Size) int {
 	return rawSyscall(syscall.SYS_PREAD64, uintptr(f), uintptr(unsafe.Pointer(unsafe.SliceData(buffer))), uintptr(len(buffer)), uintptr(offset), 0, 0)
 }
 
+// ReadStart returns as much of a file as fits in text. The path must be followed by a zero byte.
+func ReadStart(path string, text []byte) string {
+	file := Open(path)
+	length := file.ReadAt(text, 0)
+	file.Close()
+	return Text(text[:max(length, 0)])
+}
+
+// EachNumberIn visits a folder's names that are numbers, and reports whether it read them all. The path must be followed by a zero byte.
+func EachNumberIn(path string, text []byte, visit func(int)) bool {
+	folder := Open(path)
+	for {
+		got := rawSyscall(syscall.SYS_GETDENTS64, uintptr(folder), uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)), 0, 0, 0)
+		if got <= 0 {
+			folder.Close()
+			return got == 0
+		}
+		for at := 0; at < got; {
+			entry := (*syscall.Dirent)(unsafe.Pointer(&text[at]))
+			if number, rest := ParseDecimal(AddrOf(&entry.Name).CString()); rest == "" {
+				visit(number)
+			}
+			at += int(entry.Reclen)
+		}
+	}
+}
+
 // EachLine visits a file's lines, cut short if they do not fit in text. It reports whether
 // there were some and it read them all. The path must be followed by a zero byte.
 func EachLine(path string, text []byte, visit func(line []byte)) bool {
@@ -80,6 +107,14 @@ func ParseHex(text string) (value Addr, rest string) {
 			break
 		}
 		value = value<<4 | Addr(digit)
+	}
+	return value, text
+}
+
+// ParseDecimal reads a number, and returns what follows it.
+func ParseDecimal(text string) (value int, rest string) {
+	for ; text != "" && '0' <= text[0] && text[0] <= '9'; text = text[1:] {
+		value = 10*value + int(text[0]-'0')
 	}
 	return value, text
 }

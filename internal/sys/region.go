@@ -13,6 +13,7 @@ type Zone Addr
 // The zones. Few integers and no ASCII text look like an address in HeapZone.
 const (
 	arenaZone    Zone = 0x6600_8000_0000
+	WeakZone     Zone = 0x67c0_8000_0000
 	UnitZone     Zone = 0x6680_8000_0000
 	BarrierZone  Zone = 0x6640_8000_0000
 	SentinelZone Zone = 0x6800_8000_0000

@@ -64,8 +64,8 @@ const (
 	Refused
 )
 
-// Send queues the signal for a thread, with a value by which the handler knows the sender.
-func (s Signal) Send(process, thread TaskID, value Addr) Delivery {
+// Send queues the signal for a thread, with a value and the handler that it is meant for.
+func (s Signal) Send(process, thread TaskID, handler CFunc, value Addr) Delivery {
 	const queued = -1
 	info := struct {
 		signal, errno, code, _ int32
@@ -73,7 +73,7 @@ func (s Signal) Send(process, thread TaskID, value Addr) Delivery {
 		_                      int32
 		value                  Addr
 		_                      [96]byte
-	}{signal: int32(s), code: queued, sender: process, value: value}
+	}{signal: int32(s), errno: int32(handler | 1), code: queued, sender: process, value: value}
 	result := rawSyscall(syscall.SYS_RT_TGSIGQUEUEINFO, uintptr(process), uintptr(thread), uintptr(s), uintptr(unsafe.Pointer(&info)), 0, 0)
 	switch {
 	case result == 0:

@@ -10,6 +10,8 @@ import (
 type Table[V any] struct {
 	entries Vec[Entry[V]]
 	buckets Vec[entryNumber] // a power of two of them, no fewer than the entries
+	// reviewed counts the first entries, which the latest Review kept.
+	reviewed int
 }
 
 // An Entry is a key and its value.
@@ -98,20 +100,51 @@ func (t *Table[V]) Remove(key Addr) bool {
 	if number == 0 {
 		return false
 	}
-	hole, last := &t.entries.Items[number-1], &t.entries.Items[t.Len()-1]
-	*link = hole.next
-	if hole != last {
-		*t.linkTo(last.Key) = number
-		*hole = *last
+	hole := int(number - 1)
+	*link = t.entries.Items[hole].next
+	if hole < t.reviewed {
+		t.reviewed--
+		hole = t.move(t.reviewed, hole)
 	}
+	t.move(t.Len()-1, hole)
 	t.entries.Pop()
 	return true
 }
 
+// move fills a hole with another entry, and returns the hole that that leaves.
+func (t *Table[V]) move(from, hole int) int {
+	if entries := t.entries.Items; from != hole {
+		*t.linkTo(entries[from].Key) = entryNumber(hole + 1)
+		entries[hole] = entries[from]
+	}
+	return from
+}
+
+// Review is Retain, but if onlyNew it passes over the entries that the last Review kept.
+func (t *Table[V]) Review(onlyNew bool, keep func(*Entry[V]) bool) {
+	switch {
+	case !onlyNew:
+		t.Retain(keep)
+	case t.reviewed < t.Len()/4:
+		// Chaining all anew costs less than removing many one by one.
+		t.retainFrom(t.reviewed, keep)
+	default:
+		for i := t.Len() - 1; i >= t.reviewed; i-- {
+			if entry := &t.entries.Items[i]; !keep(entry) {
+				t.Remove(entry.Key)
+			}
+		}
+	}
+	t.reviewed = t.Len()
+}
+
 // Retain removes the entries that keep rejects. It calls keep once for each, in order.
-func (t *Table[V]) Retain(keep func(*Entry[V]) bool) {
-	entries, kept := t.entries.Items, 0
-	for i := range entries {
+func (t *Table[V]) Retain(keep func(*Entry[V]) bool) { t.retainFrom(0, keep) }
+
+func (t *Table[V]) retainFrom(first int, keep func(*Entry[V]) bool) {
+	entries, kept := t.entries.Items, first
+	t.reviewed = 0
+	for i := first; i < len(entries); i++ {
 		if keep(&entries[i]) {
 			if kept != i {
 				entries[kept] = entries[i]
@@ -138,8 +171,12 @@ func (t *Table[V]) Shed() {
 	}
 }
 
+// Clear empties the table.
+func (t *Table[V]) Clear() { t.Retain(func(*Entry[V]) bool { return false }) }
+
 // Release empties the table and frees its storage.
 func (t *Table[V]) Release() {
+	t.reviewed = 0
 	t.entries.Release()
 	t.buckets.Release()
 }

@@ -52,13 +52,11 @@ func (e *Errand) Observe(thread sys.TaskID, since, doubt sys.Nanos) Sleep {
 		return Awake
 	}
 	var text [256]byte
-	file := sys.Open(new(sys.Line).Text("/proc/self/task/").Int(int(thread)).Text("/syscall").String())
-	length := file.ReadAt(text[:], 0)
-	file.Close()
-	if length <= 0 {
+	line := sys.ReadStart(new(sys.Line).Text("/proc/self/task/").Int(int(thread)).Text("/syscall").String(), text[:])
+	if line == "" {
 		return Light
 	}
-	if !e.wait.parse(sys.Text(text[:length])) {
+	if !e.wait.parse(line) {
 		return Awake
 	}
 	if !e.wait.restartsItself() && !e.CanResume.Test(e.wait.call, sys.AddrOf(&e.wait.arguments), 0) {
@@ -77,9 +75,8 @@ func (e *Errand) Observe(thread sys.TaskID, since, doubt sys.Nanos) Sleep {
 func (w *Wait) parse(line string) bool {
 	words := sys.SliceAt[sys.Addr](sys.AddrOf(w), int(sys.SizeOf[Wait]()/sys.WordSize))
 	clear(words)
-	for ; line != "" && '0' <= line[0] && line[0] <= '9'; line = line[1:] {
-		w.call = 10*w.call + sys.Addr(line[0]-'0')
-	}
+	call, line := sys.ParseDecimal(line)
+	w.call = sys.Addr(call)
 	for i := 1; i < len(words) && len(line) > len(" 0x"); i++ {
 		words[i], line = sys.ParseHex(line[len(" 0x"):])
 	}
@@ -106,7 +103,7 @@ func (w *Wait) restartsItself() bool {
 func (r *Registry) Send(e *Errand, thread sys.TaskID) bool {
 	r.claimSignal()
 	e.state.Store(errandSent)
-	if r.signals.Number.Send(r.process, thread, sys.AddrOf(e)) == sys.Sent {
+	if r.signals.Number.Send(r.process, thread, r.signals.Handler, sys.AddrOf(e)) == sys.Sent {
 		e.state.Wait(errandSent, patience)
 	}
 	if e.state.CompareAndSwap(errandSent, noErrand) {

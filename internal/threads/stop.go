@@ -1,6 +1,7 @@
 package threads
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"tansu/internal/sys"
@@ -20,9 +21,18 @@ type Signals struct {
 	// through libc, wait for it, or handle it, so none of them notices.
 	Number            sys.Signal
 	Handler, Restorer sys.CFunc
-	// Displaced is where the handler finds the action for signals that are not ours. Its
-	// address is the value that ours carry.
-	Displaced *sys.SignalAction
+	Shared            *Signalling
+	// Instance is this collector's index in Shared.
+	Instance int
+}
+
+// Signalling lets a process's two collectors, libgc's and malloc's, use one signal. It mirrors struct tansu_signalling.
+type Signalling struct {
+	// World is held by the one that is stopping threads. A parked thread cannot answer the other.
+	World sys.Mutex
+	// Either handler passes the other's signals on to it, and all the rest to Displaced.
+	Handlers  [2]sys.CFunc
+	Displaced sys.SignalAction
 }
 
 const (
@@ -50,37 +60,59 @@ func (r *Registry) Leave(t *Thread) {
 func (t *Thread) leave() { t.busy = 0 }
 
 func (r *Registry) signal(t *Thread) sys.Delivery {
-	return r.signals.Number.Send(r.process, t.ID, sys.AddrOf(r.signals.Displaced))
+	record := sys.Addr(0)
+	if t.stranger {
+		record = sys.AddrOf(t)
+	}
+	return r.signals.Number.Send(r.process, t.ID, r.signals.Handler, record)
 }
 
 // claimSignal installs the handler. The program may have put its own there since last time.
 func (r *Registry) claimSignal() {
-	if action := r.signals.Number.Action(); action.Handler != r.signals.Handler {
-		*r.signals.Displaced = action
+	if action := r.signals.Number.Action(); action.Handler == 0 || !slices.Contains(r.signals.Shared.Handlers[:], action.Handler) {
+		r.signals.Shared.Displaced = action
 		r.signals.Number.Handle(r.signals.Handler, r.signals.Restorer)
 	}
 }
 
-func (t *Thread) needsStopping(self *Thread) bool {
-	return t != self && t.Blocked.SP == 0 && t.stop.Load() != parked
+func (t *Thread) needsStopping(self *Thread, blockedToo bool) bool {
+	return t != self && (t.Blocked.SP == 0 || blockedToo) && t.stop.Load() != parked
 }
 
 // KnownUnstoppable reports whether a thread failed to stop lately and has still not taken that signal.
 func (r *Registry) KnownUnstoppable(self *Thread) bool {
 	for t := range r.All {
-		if t.needsStopping(self) && t.signalled.Load() && t.warned && sys.Now()-t.signalledAt < retryAfter {
+		if t.needsStopping(self, false) && t.isDeaf() {
+			return true
+		}
+	}
+	for t := range r.Strangers {
+		if t.isDeaf() {
 			return true
 		}
 	}
 	return false
 }
 
-// StopAll parks every thread but the caller and those in GC_do_blocking. If one does
+func (t *Thread) isDeaf() bool {
+	return t.signalled.Load() && t.warned && sys.Now()-t.signalledAt < retryAfter
+}
+
+// ClaimWorld comes before StopAll, and lasts until ResumeAll. Unless patient, it fails if the other collector is in a stop.
+func (r *Registry) ClaimWorld(patient bool) bool {
+	if patient && !r.holdsWorld {
+		r.signals.Shared.World.Lock()
+	}
+	r.holdsWorld = r.holdsWorld || patient || r.signals.Shared.World.TryLock()
+	return r.holdsWorld
+}
+
+// StopAll parks every thread but the caller and, unless blockedToo, those in GC_do_blocking. If one does
 // not answer it returns false, and the caller must still call ResumeAll.
-func (r *Registry) StopAll(self *Thread) bool {
+func (r *Registry) StopAll(self *Thread, blockedToo bool) bool {
 	claimed := false
 	for t := range r.All {
-		if t.needsStopping(self) {
+		if t.needsStopping(self, blockedToo) {
 			if !claimed {
 				r.claimSignal()
 				claimed = true
@@ -120,7 +152,11 @@ func (r *Registry) await(t *Thread) bool {
 			continue
 		}
 		// A thread that was adopted in its last key destructor exits without telling.
-		if sys.Signal(0).Send(r.process, t.ID, 0) == sys.NoSuchThread {
+		switch gone := sys.Signal(0).Send(r.process, t.ID, 0, 0) == sys.NoSuchThread; {
+		case t.stranger && (gone || runsNoCode(t.ID)):
+			t.stop.CompareAndSwap(asked, running)
+			return true
+		case gone:
 			r.Remove(t)
 			return true
 		}
@@ -150,13 +186,18 @@ func (t *Thread) IsParked() bool { return t.stop.Load() == parked }
 // ResumeAll undoes StopAll.
 func (r *Registry) ResumeAll() {
 	anyParked := false
-	for t := range r.All {
-		if t.stop.Load() != running && !t.Suspended && t.stop.Swap(running) == parked {
-			anyParked = true
-		}
+	resume := func(t *Thread) bool {
+		anyParked = t.stop.Load() != running && !t.Suspended && t.stop.Swap(running) == parked || anyParked
+		return true
 	}
+	r.All(resume)
+	r.Strangers(resume)
 	if anyParked {
 		r.wake()
+	}
+	if r.holdsWorld {
+		r.holdsWorld = false
+		r.signals.Shared.World.Unlock()
 	}
 }
 

@@ -37,6 +37,9 @@ type Thread struct {
 	// Suspended threads stay parked between collections.
 	Suspended bool
 	warned    bool
+	// A stranger's record is in no list. Roll is the latest call that found it.
+	stranger bool
+	roll     int
 	// ExitRounds counts the rounds of key destructors that the exiting thread has been through.
 	ExitRounds uint8
 	// signalledAt is when the last signal was sent.
@@ -105,6 +108,13 @@ type Registry struct {
 	first   *Thread
 	count   int
 	signals Signals
+	// holdsWorld says that Signalling.World is ours.
+	holdsWorld bool
+
+	// strangers and seen are by ID. Seen has the threads that the latest roll call has dealt with.
+	strangers sys.Table[*Thread]
+	seen      sys.Table[struct{}]
+	roll      int
 
 	// launches has the threads made by GC_pthread_create that nobody has joined or detached.
 	launches sys.Table[*Launch]
@@ -115,6 +125,7 @@ type Registry struct {
 // Init prepares the registry.
 func (r *Registry) Init(h *heap.Heap, signals Signals, resumes *sys.Futex) {
 	r.heap, r.signals, r.resumes, r.process = h, signals, resumes, sys.ProcessID()
+	signals.Shared.Handlers[signals.Instance] = signals.Handler
 }
 
 // Add makes a record for the calling thread, or returns nil if there is no memory.
@@ -180,7 +191,7 @@ func (r *Registry) Forked() bool { return r.process != sys.ProcessID() }
 
 // AfterFork forgets every thread but the survivor, which may be nil.
 func (r *Registry) AfterFork(survivor *Thread) {
-	r.process = sys.ProcessID()
+	r.process, r.signals.Shared.World = sys.ProcessID(), sys.Mutex{}
 	for t := range r.All {
 		if t != survivor {
 			r.Remove(t)

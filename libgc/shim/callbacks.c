@@ -5,12 +5,17 @@
 
 int tansu_finalizers_due;
 
-int GC_invoke_finalizers(void) {
+static int run_finalizers(void) {
     int count = 0;
     void *object, *data;
     for (GC_finalization_proc finalizer; tansu_next_finalizer(&object, &finalizer, &data); count++)
         finalizer(object, data);
     return count;
+}
+
+int GC_invoke_finalizers(void) {
+    int count = run_finalizers();
+    return count + tansu_run_destructors();
 }
 
 /* A finalizer that allocates should not run the next one inside itself. But one that left by
@@ -23,7 +28,7 @@ static bool finalize_unless_nested(void) {
     local->finalizing_frame = frame;
     local->finalizing_depth = depth + 1;
     local->finalizing_skips = 0;
-    int count = GC_invoke_finalizers();
+    int count = run_finalizers();
     local->finalizing_frame = outer_frame;
     local->finalizing_depth = depth;
     return count > 0;
@@ -44,6 +49,7 @@ void GC_finalize_all(void) {
 
 static int then_finalize(int result) {
     tansu_attend_to_finalizers();
+    if (!GC_finalize_on_demand) tansu_run_destructors();
     return result;
 }
 
@@ -54,12 +60,12 @@ int GC_collect_a_little(void) { return then_finalize(tansu_collect_a_little()); 
 
 void tansu_compact(void) {
     tansu_compact_now();
-    tansu_attend_to_finalizers();
+    then_finalize(0);
 }
 
 void tansu_idle(void) {
     tansu_idle_now();
-    tansu_attend_to_finalizers();
+    then_finalize(0);
 }
 
 void *GC_call_with_alloc_lock(GC_fn_type function, void *data) {

@@ -46,6 +46,10 @@ struct request {
 
 /* Like every allocation, this may run finalizers and the out-of-memory hook, which may unwind. */
 void *tansu_allocate_slowly(struct request request);
+void *tansu_refill(size_t size, int kind, bool ignore_off_page);
+
+/* Runs the destructors that are due, unless this thread cannot now. Returns how many ran. */
+int tansu_run_destructors(void);
 
 /* Runs the finalizers that are due, or tells the client to. Returns whether any ran. */
 bool tansu_attend_to_finalizers(void);
@@ -87,6 +91,8 @@ void tansu_write(int fd, const char *text);
 void tansu_help(void *marker);
 void tansu_run_errand(void);
 bool tansu_holds_lock(void);
+void tansu_adopt_thread(void);
+bool tansu_add_weak_table(void *object);
 void tansu_before_fork(void);
 void tansu_after_fork(void);
 

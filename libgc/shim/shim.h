@@ -17,6 +17,7 @@ enum {
     TANSU_KINDS = 128,
     TANSU_SPILL_AFTER = 65536,
     TANSU_DEBUG_HEADER = 32,
+    TANSU_GENERATION_SHIFT = 36,
 };
 
 enum tansu_kind {
@@ -28,6 +29,7 @@ enum tansu_kind {
     TANSU_TYPED_ARRAY,
     TANSU_MOVABLE,
     TANSU_MOVABLE_DATA,
+    TANSU_INSTANCE,
 };
 
 enum tansu_stop { TANSU_RUNNING, TANSU_ASKED, TANSU_PARKED };
@@ -39,12 +41,14 @@ struct tansu_view {
     const struct tansu_unit *units;
     size_t padding;
     bool verify;
+    uint32_t slot_sizes[TANSU_CLASSES];
     uint8_t class_of[TANSU_MAX_SMALL / TANSU_GRANULE + 2];
 };
 
 struct tansu_unit {
     uint8_t size_class, kind;
-    uint8_t rest[14];
+    uint8_t rest[10];
+    uint32_t watched;
 };
 
 struct tansu_bin {
@@ -79,6 +83,17 @@ struct tansu_layout_record {
     uint8_t kind;
 };
 
+#define TANSU_DYING (1ull << 63)
+
+struct tansu_trailer {
+    uintptr_t order, destructor;
+};
+
+struct tansu_weak_entry {
+    void *target;
+    uint32_t generation, next;
+};
+
 struct tansu_barrier {
     uintptr_t base;
     size_t size;
@@ -97,12 +112,21 @@ struct tansu_action {
     uint64_t mask;
 };
 
+struct tansu_signalling {
+    uint32_t world;
+    void *handlers[2];
+    struct tansu_action displaced;
+};
+
 /* The library's only thread-local variable. Go code takes it for the running goroutine. */
 struct tansu_local {
     uintptr_t goroutine[5]; /* all zero, so that no stack check fails */
     uintptr_t entry_sp;     /* where the call into Go saved the registers */
     struct tansu_thread *thread;
     bool unrecorded; /* the thread should be known, but there was no memory for its record */
+    bool helper;     /* the thread is the collector's own */
+    /* While the thread runs destructors, the first serial number given out since it began. Otherwise 0. */
+    uintptr_t destroying_since;
     /* The innermost frame that is running finalizers, how deep it is, and the calls passed over since. */
     uintptr_t finalizing_frame;
     uint32_t finalizing_depth, finalizing_skips;
@@ -148,10 +172,12 @@ void tansu_collect_at_exit(void);
 
 extern const char tansu_version_text[];
 extern uint32_t tansu_resumes;
-extern struct tansu_action tansu_displaced_action;
+extern struct tansu_signalling tansu_own_signalling, *tansu_signalling;
 extern struct tansu_barrier tansu_barrier;
 extern struct tansu_errand tansu_errand;
 extern int tansu_finalizers_due;
+extern void *tansu_dying;
+extern const char *tansu_weak_entries;
 extern int tansu_output_fd, tansu_error_fd, tansu_log_fd;
 extern bool tansu_log_collections, tansu_loop_on_abort;
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 uint32_t tansu_resumes;
-struct tansu_action tansu_displaced_action;
+struct tansu_signalling tansu_own_signalling, *tansu_signalling = &tansu_own_signalling;
 struct tansu_errand tansu_errand;
 
 #pragma GCC visibility push(hidden)
@@ -29,7 +29,8 @@ static void call_kernel(long number, const void *first, long second, long third)
 static void park(struct tansu_thread *self, ucontext_t *context) {
     uint32_t asked = TANSU_ASKED;
     self->context = context;
-    if (!__atomic_compare_exchange_n(&self->stop, &asked, TANSU_PARKED, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return;
+    /* A helper is needed for the marking, and holds none of the program's pointers. */
+    if (!__atomic_compare_exchange_n(&self->stop, &asked, tansu_local.helper ? TANSU_RUNNING : TANSU_PARKED, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return;
     call_kernel(SYS_futex, &self->stop, FUTEX_WAKE_PRIVATE, 1);
     for (;;) {
         uint32_t resumes = __atomic_load_n(&tansu_resumes, __ATOMIC_SEQ_CST);
@@ -133,18 +134,26 @@ static void run_errand(struct tansu_thread *self, ucontext_t *context) {
     resume_wait(context, call, since);
 }
 
+/* The collector's signals name their handler in the field for an error number. */
+static bool is_for(const void *handler, const siginfo_t *info) {
+    return handler && info->si_code == SI_QUEUE && info->si_errno == (int)((uintptr_t)handler | 1);
+}
+
 static void pass_on(int signal, siginfo_t *info, void *context) {
-    void *handler = tansu_displaced_action.handler;
+    void *handler = tansu_signalling->displaced.handler;
+    for (size_t i = 0; i < 2; i++)
+        if (is_for(tansu_signalling->handlers[i], info)) handler = tansu_signalling->handlers[i];
     if (handler != SIG_DFL && handler != SIG_IGN) ((void (*)(int, siginfo_t *, void *))handler)(signal, info, context);
 }
 
+/* The signal's value is the errand, a stranger's record, or NULL for a known thread. */
 void tansu_handle_stop_signal(int signal, void *details, void *context) {
     siginfo_t *info = details;
-    struct tansu_thread *self = tansu_local.thread;
-    if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &tansu_errand) {
-        run_errand(self, context);
-    } else if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &tansu_displaced_action) {
+    struct tansu_thread *self = info->si_value.sival_ptr ?: tansu_local.thread;
+    if (!is_for(tansu_handle_stop_signal, info)) {
         pass_on(signal, info, context);
+    } else if (info->si_value.sival_ptr == &tansu_errand) {
+        run_errand(tansu_local.thread, context);
     } else if (self && self->busy) {
         self->deferred = true;
     } else if (self) {

@@ -89,7 +89,9 @@ void tansu_set_up_process(struct tansu_process *process) {
 }
 
 static void *help(void *marker) {
+    tansu_local.helper = true;
     tansu_help(marker);
+    tansu_local.helper = false;
     return NULL;
 }
 

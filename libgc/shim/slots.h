@@ -1,0 +1,115 @@
+/* Taking slots from the calling thread's bins, and giving them back. */
+#ifndef TANSU_SLOTS_H
+#define TANSU_SLOTS_H
+
+#include "private.h"
+
+#include <string.h>
+
+/* The calling thread's bin for a size that is already padded, or NULL if the request is not that simple. */
+static inline struct tansu_bin *bin_for(size_t size, size_t padding, unsigned kind) {
+    struct tansu_thread *self = tansu_local.thread;
+    if (!likely(self && size < TANSU_MAX_SMALL)) return NULL;
+    size_t size_class = tansu_view.class_of[(size + padding + TANSU_GRANULE - 1) / TANSU_GRANULE];
+    if (kind <= TANSU_NORMAL) {
+        struct tansu_bin *bin = &self->cache.common[kind][size_class];
+        __asm__("" : "+r"(bin)); /* or gcc computes the address once for each field */
+        if (!bin) __builtin_unreachable();
+        return bin;
+    }
+    bool counted = kind == TANSU_UNCOLLECTABLE || kind == TANSU_POINTER_FREE_UNCOLLECTABLE;
+    if (counted || kind >= TANSU_KINDS || !self->cache.by_kind[kind]) return NULL;
+    return &self->cache.by_kind[kind][size_class];
+}
+
+static inline void *take(struct tansu_bin *bin) {
+    void **first = bin->list;
+    if (first) {
+        bin->list = *first;
+        keep_order();
+        *first = NULL;
+        return first;
+    }
+    char *slot = bin->cursor;
+    if (!likely(slot != bin->limit)) return NULL;
+    bin->cursor = slot + bin->slot_size;
+    keep_order();
+    if (!slot) __builtin_unreachable();
+    return slot;
+}
+
+static inline __attribute__((always_inline)) void *allocate(size_t size, int kind, bool ignore_off_page) {
+    struct tansu_bin *bin = bin_for(size, tansu_view.padding, kind);
+    void *object = bin ? take(bin) : NULL;
+    return likely(object) ? object : tansu_refill(size, kind, ignore_off_page);
+}
+
+/* A typed object ends in words that describe it, which do for padding too. */
+static inline void *allocate_typed(size_t size, int kind, const GC_word *tail, size_t tail_size, bool ignore_off_page) {
+    size_t total = size + tail_size < size ? SIZE_MAX : size + tail_size;
+    struct tansu_bin *bin = bin_for(total, 0, kind);
+    char *object = bin ? take(bin) : NULL;
+    size_t slot_size = object ? bin->slot_size : 0;
+    if (!likely(object)) {
+        object = tansu_allocate_slowly((struct request){total, 0, kind, true, ignore_off_page});
+        int actual_kind = object ? GC_get_kind_and_size(object, &slot_size) : -1;
+        if (actual_kind != kind) return object; /* the out-of-memory hook's */
+    }
+    /* Last word first: an array's count must not be seen before the rest. */
+    for (size_t i = tail_size / sizeof *tail; i-- > 0; keep_order())
+        ((GC_word *)(object + slot_size - tail_size))[i] = tail[i];
+    return object;
+}
+
+/* The unit in which an object starts exactly at pointer, or NULL. */
+static inline const struct tansu_unit *unit_of_object(const void *pointer) {
+    uintptr_t offset = (uintptr_t)pointer - tansu_view.base;
+    if (offset >= tansu_view.size || offset % TANSU_GRANULE || !tansu_view.states[offset / TANSU_GRANULE]) return NULL;
+    const struct tansu_unit *unit = &tansu_view.units[offset >> TANSU_UNIT_SHIFT];
+    return unit->size_class ? unit : NULL;
+}
+
+/* The calling thread's bin for a small object of a common kind, if it has used that bin and freeing needs no lock. */
+static inline struct tansu_bin *bin_of_object(const void *object, int *kind) {
+    const struct tansu_unit *unit = unit_of_object(object);
+    struct tansu_thread *self = tansu_local.thread;
+    if (!likely(unit && self && unit->kind <= TANSU_NORMAL && unit->size_class < TANSU_CLASSES && !unit->watched)) return NULL;
+    struct tansu_bin *bin = &self->cache.common[*kind = unit->kind][unit->size_class];
+    return bin->slot_size ? bin : NULL;
+}
+
+static inline size_t size_of_object(const void *object) {
+    const struct tansu_unit *unit = unit_of_object(object);
+    if (likely(unit && unit->size_class < TANSU_CLASSES)) return tansu_view.slot_sizes[unit->size_class];
+    size_t size = 0;
+    if (object) GC_get_kind_and_size(object, &size);
+    return size;
+}
+
+/* Stores that may overlap spare the smallest slots a call, and a branch on their size. */
+static inline void clear_slot(char *slot, size_t size) {
+    if (size > 4 * TANSU_GRANULE) {
+        memset(slot, 0, size);
+        return;
+    }
+    size_t inner = size > 2 * TANSU_GRANULE ? TANSU_GRANULE : 0;
+    char *last = slot + size - TANSU_GRANULE;
+    memset(slot, 0, TANSU_GRANULE);
+    memset(slot + inner, 0, TANSU_GRANULE);
+    memset(last - inner, 0, TANSU_GRANULE);
+    memset(last, 0, TANSU_GRANULE);
+}
+
+static inline void recycle(void *object, struct tansu_bin *bin, int kind) {
+    if (!likely(bin && bin->freed < TANSU_SPILL_AFTER && bin->list != object && !tansu_view.verify)) {
+        if (object) tansu_free(object);
+        return;
+    }
+    if (kind == TANSU_NORMAL) clear_slot(object, bin->slot_size);
+    *(void **)object = bin->list;
+    keep_order();
+    bin->list = object;
+    bin->freed += bin->slot_size;
+}
+
+#endif
