@@ -11,9 +11,9 @@ packages:
 test: packages
 
 # make bench BENCH='-runs 5 trees clients'
-bench: packages lib $(if $(shell command -v micromamba),boehm)
+bench: packages all $(if $(shell command -v micromamba),boehm)
 	@go build -o build/bench/compare ./bench/compare
-	@set -f; build/bench/compare -tansu $(BUILD) $(BENCH)
+	@set -f; build/bench/compare -tansu $(BUILD) -chart docs/performance.svg $(BENCH)
 
 SCENARIOS ?= sparse idle movable limited
 

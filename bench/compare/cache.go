@@ -18,8 +18,8 @@ type cacheEntry struct {
 // openCache names the entry after the program and Boehm's library, so a change to either misses.
 func (b *bench) openCache(w workload, p program) (*cacheEntry, error) {
 	digest := sha256.New()
-	digest.Write(fmt.Append(nil, p.output, w.arguments))
-	for _, file := range []string{p.command[0], filepath.Join(b.boehmDir, libraryName)} {
+	digest.Write(fmt.Append(nil, p.output, p.boehm, b.oneCore))
+	for _, file := range []string{p.boehm[0], filepath.Join(b.boehmDir, libraryName)} {
 		contents, err := os.ReadFile(file)
 		if err != nil {
 			return nil, err

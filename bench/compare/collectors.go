@@ -8,14 +8,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
-	libraryName = "libgc.so.1"
-	scratchDir  = "build/bench"
-	newestBoehm = "build/boehm" // where `make boehm` puts it
+	libraryName  = "libgc.so.1"
+	scratchDir   = "build/bench"
+	newestBoehm  = "build/boehm" // where `make boehm` puts it
+	boehmHeaders = newestBoehm + "/include"
 )
 
 // A bench holds the options and the folders of the collectors being compared.
@@ -38,9 +42,27 @@ func newBench(o options) (*bench, error) {
 			return nil, fmt.Errorf("-before: %w", err)
 		}
 	}
-	b.boehmDir, err = isolateBoehm()
+	if b.boehmDir, err = isolateBoehm(); err == nil && o.oneCore {
+		err = keepToOneCore()
+	}
 	return b, err
 }
+
+// keepToOneCore confines the calling goroutine's thread, and so every process that it starts.
+func keepToOneCore() error {
+	runtime.LockOSThread()
+	var cores unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &cores); err != nil {
+		return err
+	}
+	for core := 0; cores.Count() > 1; core++ {
+		cores.Clear(core)
+	}
+	return unix.SchedSetaffinity(0, &cores)
+}
+
+// tansuFile finds another part of the build or installation that holds the library.
+func (b *bench) tansuFile(name string) string { return filepath.Join(b.tansuDir, "../..", name) }
 
 // findTansu takes a checkout, a build folder, an installation, or the library's own folder.
 func findTansu(dir string) (string, error) {
@@ -78,21 +100,29 @@ func findBoehm() (string, error) {
 	if _, err := os.Stat(newest); err == nil {
 		return filepath.Abs(newest)
 	}
-	// The compiler repeats the bare name when it finds no such file.
-	system, err := runTool(context.Background(), "cc", "-print-file-name="+libraryName)
-	if err == nil && !filepath.IsAbs(system) {
-		err = errors.New("no Boehm to compare with: run `make boehm` or `make packages`")
-	}
-	return strings.TrimSpace(system), err
+	return findLibrary(context.Background(), libraryName)
 }
 
-func (b *bench) boehmVersion(ctx context.Context) (string, error) {
-	p, err := b.prepare(ctx, startupWorkload)
+// findLibrary takes a path, or the name of one of the system's libraries.
+func findLibrary(ctx context.Context, name string) (string, error) {
+	// The compiler repeats the name when it finds no such file.
+	found, err := runTool(ctx, "cc", "-print-file-name="+name)
 	if err != nil {
 		return "", err
 	}
-	boehm := contender{command: append(p.command, "--version"), libraryDir: b.boehmDir}
-	s, err := boehm.run(ctx)
+	found = strings.TrimSpace(found)
+	if _, err := os.Stat(found); err != nil {
+		return "", fmt.Errorf("%s is missing: run `make packages all`", name)
+	}
+	return found, nil
+}
+
+func (b *bench) boehmVersion(ctx context.Context) (string, error) {
+	built, err := b.buildForBoth(ctx, startupSource)
+	if err != nil {
+		return "", err
+	}
+	s, err := b.onBoehm(built.with("--version").shared).run(ctx)
 	return s.output, err
 }
 

@@ -4,10 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
-	"time"
 )
+
+// A program is a workload made ready to run.
+type program struct {
+	contenders []*contender // Tansu, and then its rivals
+	boehm      []string     // the command to run at Boehm's three settings, if any
+	timing     timing
+	output     string // what it must print; empty until a run sets it
+}
 
 // boehmFigures are what a comparison needs from Boehm's three settings.
 type boehmFigures struct {
@@ -16,11 +22,12 @@ type boehmFigures struct {
 	DefaultPeakMB float64
 }
 
-// A result is a row of the table. The figures of a build that did not run are zero.
+// A result is a row of the table. The figures of a contender that did not run are zero.
 type result struct {
-	name                            string
-	tansu, staticTansu, tansuBefore figures
-	boehm                           boehmFigures
+	name   string
+	tansu  figures
+	rivals map[string]figures // by name
+	boehm  boehmFigures
 }
 
 func (r result) speedUp() float64 { return r.boehm.Best.Seconds / r.tansu.Seconds }
@@ -32,30 +39,11 @@ func (r result) memoryLimitMB() float64 { return 1.1*r.boehm.DefaultPeakMB + 16 
 
 func (r result) keepsMemoryRule() bool { return r.tansu.PeakMB <= r.memoryLimitMB() }
 
-// tansuBuilds are the contenders on Tansu's side. Those not asked for have no command.
-type tansuBuilds struct{ shared, static, before contender }
-
-func (b *bench) tansuBuilds(p program) *tansuBuilds {
-	builds := &tansuBuilds{
-		shared: contender{name: "Tansu", command: p.command, libraryDir: b.tansuDir},
-		static: contender{name: "static Tansu", command: p.staticCommand, libraryDir: b.tansuDir},
-	}
-	if b.beforeDir != "" {
-		builds.before = contender{name: "Tansu before", command: p.command, libraryDir: b.beforeDir}
-	}
-	return builds
-}
-
-func (t *tansuBuilds) contenders() []*contender {
-	all := []*contender{&t.shared, &t.static, &t.before}
-	return slices.DeleteFunc(all, func(c *contender) bool { return c.command == nil })
-}
-
 // boehmSettings are the contenders on Boehm's side.
 type boehmSettings struct{ defaults, sized, sizedOneMarker contender }
 
 func (b *bench) boehmSettings(p program) *boehmSettings {
-	base := contender{name: "Boehm, defaults", command: p.command, libraryDir: b.boehmDir}
+	base := *b.onBoehm(p.boehm)
 	return &boehmSettings{base, base, base}
 }
 
@@ -66,93 +54,78 @@ func (s *boehmSettings) contenders() []*contender {
 // sizeFor starts Boehm with nearly the memory that Tansu took.
 func (s *boehmSettings) sizeFor(tansuPeakMB float64) {
 	heapMB := 0.9 * tansuPeakMB
-	heap := fmt.Sprintf("GC_INITIAL_HEAP_SIZE=%.0f", heapMB*(1<<20))
 	s.sized.name = fmt.Sprintf("Boehm, %.0f MB", heapMB)
-	s.sized.settings = []string{heap}
+	s.sized.settings = slices.Concat(s.defaults.settings, []string{fmt.Sprintf("GC_INITIAL_HEAP_SIZE=%.0f", heapMB*(1<<20))})
 	s.sizedOneMarker.name = s.sized.name + ", 1 marker"
-	s.sizedOneMarker.settings = []string{heap, "GC_MARKERS=1"}
+	s.sizedOneMarker.settings = slices.Concat(s.sized.settings, []string{"GC_MARKERS=1"})
 }
 
-// cost is what the group's table compares, and so what Boehm's best setting has least of.
-func (g group) cost(f figures) float64 {
-	if g == pauseGroup {
-		return f.StallMs
+func (s *boehmSettings) figures(g *group) boehmFigures {
+	cost := g.cost
+	if cost == nil {
+		cost = func(f figures) float64 { return f.Seconds }
 	}
-	return f.Seconds
-}
-
-func (s *boehmSettings) figures(g group) boehmFigures {
 	best := slices.MinFunc(s.contenders(), func(a, b *contender) int {
-		return cmp.Compare(g.cost(a.medians()), g.cost(b.medians()))
+		return cmp.Compare(cost(a.medians()), cost(b.medians()))
 	})
 	return boehmFigures{best.medians(), best.name, s.defaults.medians().PeakMB}
-}
-
-// measure runs the contenders in turn, so that a machine whose speed drifts treats them alike.
-func (b *bench) measure(ctx context.Context, w workload) (result, error) {
-	p, err := b.prepare(ctx, w)
-	if err != nil {
-		return result{}, err
-	}
-	cache, err := b.openCache(w, p)
-	if err != nil {
-		return result{}, err
-	}
-	reuse := b.quick && cache.load()
-	if reuse {
-		p.output = cache.Output
-	}
-
-	tansu, boehm := b.tansuBuilds(p), b.boehmSettings(p)
-	for round := range b.runs {
-		if err := takeTurns(ctx, &p, tansu.contenders(), round); err != nil {
-			return result{}, err
-		}
-		if reuse {
-			continue
-		}
-		boehm.sizeFor(tansu.shared.medians().PeakMB)
-		if err := takeTurns(ctx, &p, boehm.contenders(), round); err != nil {
-			return result{}, err
-		}
-	}
-	if !reuse {
-		err = cache.store(boehm.figures(w.group), p.output)
-	}
-	return result{w.name, tansu.shared.medians(), tansu.static.medians(), tansu.before.medians(), cache.Boehm}, err
-}
-
-// takeTurns runs each contender once. Another goes first in each round, so none always follows the same one.
-func takeTurns(ctx context.Context, p *program, contenders []*contender, round int) error {
-	for i := range contenders {
-		if err := contenders[(i+round)%len(contenders)].takeTurn(ctx, p); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // startsPerRun makes up for how short one start is.
 const startsPerRun = 300
 
-// measureStartup times whole processes with no wrapper, which would take as long as they do.
-func (b *bench) measureStartup(ctx context.Context) ([]*contender, error) {
-	p, err := b.prepare(ctx, startupWorkload)
+// measure runs the contenders in turn, so that a machine whose speed drifts treats them alike.
+func (b *bench) measure(ctx context.Context, g *group, w workload) (result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p, err := w.prepare(ctx)
 	if err != nil {
-		return nil, err
+		return result{}, err
 	}
-	contenders := append(b.tansuBuilds(p).contenders(), &b.boehmSettings(p).defaults)
-	for round := range b.runs * startsPerRun {
-		for i := range contenders {
-			c := contenders[(i+round)%len(contenders)]
-			process := exec.CommandContext(ctx, c.command[0])
-			process.Env = environment(c.libraryDir, nil)
-			start := time.Now()
-			if err := process.Run(); err != nil {
-				return nil, fmt.Errorf("startup: %s: %w", c.name, err)
-			}
-			c.samples = append(c.samples, figures{Seconds: time.Since(start).Seconds()})
+	cache, runBoehm := new(cacheEntry), p.boehm != nil
+	if runBoehm {
+		if cache, err = b.openCache(w, p); err != nil {
+			return result{}, err
+		}
+		if b.quick && cache.load() {
+			p.output, runBoehm = cache.Output, false
 		}
 	}
-	return contenders, nil
+
+	rounds := b.runs
+	if p.timing == byManyStarts {
+		rounds *= startsPerRun
+	}
+	tansu, boehm := p.contenders[0], b.boehmSettings(p)
+	for round := range rounds {
+		if err := takeTurns(ctx, &p, p.contenders, round); err != nil {
+			return result{}, err
+		}
+		if !runBoehm {
+			continue
+		}
+		boehm.sizeFor(tansu.medians().PeakMB)
+		if err := takeTurns(ctx, &p, boehm.contenders(), round); err != nil {
+			return result{}, err
+		}
+	}
+	if runBoehm {
+		err = cache.store(boehm.figures(g), p.output)
+	}
+	r := result{w.name, tansu.medians(), map[string]figures{}, cache.Boehm}
+	for _, rival := range p.contenders[1:] {
+		r.rivals[rival.name] = rival.medians()
+	}
+	return r, err
+}
+
+// takeTurns runs each contender once. Another goes first in each round, so none always follows the same one.
+func takeTurns(ctx context.Context, p *program, contenders []*contender, round int) error {
+	for i := range contenders {
+		c := contenders[(i+round)%len(contenders)]
+		if err := c.takeTurn(ctx, p); err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -14,7 +13,7 @@ import (
 type report struct {
 	out     io.Writer
 	options options
-	group   group // of the table being printed
+	group   *group // of the table being printed
 }
 
 type column struct {
@@ -23,62 +22,55 @@ type column struct {
 	cell  func(result) string
 }
 
-// A rival is another build of Tansu, whose time is given as a multiple of this build's.
-type rival struct {
-	title   string
-	figures func(result) figures
+func nameColumn(width int) column {
+	return column{"Workload", -width, func(r result) string { return r.name }}
 }
 
-func (v rival) ratio(r result) float64 { return v.figures(r).Seconds / r.tansu.Seconds }
+// A side picks one contender's figures.
+type side func(result) figures
 
-func (p report) rivals() []rival {
-	var rivals []rival
-	if p.options.static {
-		rivals = append(rivals, rival{"Static / shared", func(r result) figures { return r.staticTansu }})
+func tansuSide(r result) figures { return r.tansu }
+
+func rival(name string) side { return func(r result) figures { return r.rivals[name] } }
+
+// over gives this side's time as a multiple of another's, and zero if it did not run.
+func (s side) over(base side) func(result) float64 {
+	return func(r result) float64 { return s(r).Seconds / base(r).Seconds }
+}
+
+func ratioColumn(title string, s, base side) column {
+	return column{title, max(len(title), 15), func(r result) string {
+		if s(r).Seconds == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%.2f", s.over(base)(r)) + peakNote(s(r))
+	}}
+}
+
+func timeColumn(title string, s side) column {
+	return column{title, max(len(title), 15), func(r result) string { return fmt.Sprintf("%.2f", s(r).Seconds) + peakNote(s(r)) }}
+}
+
+func peakNote(f figures) string {
+	if f.PeakMB == 0 {
+		return ""
 	}
-	if p.options.before != "" {
-		rivals = append(rivals, rival{"Before / now", func(r result) figures { return r.tansuBefore }})
+	return fmt.Sprintf(" (%.0f MB)", f.PeakMB)
+}
+
+func pair(decimals int, first, second float64) string {
+	if first == 0 && second == 0 {
+		return ""
 	}
-	return rivals
+	return fmt.Sprintf("%.*f / %.*f", decimals, first, decimals, second)
 }
 
 func (p report) columns() []column {
-	columns := []column{
-		{"Workload", -16, func(r result) string { return r.name }},
-		{"Speed-up", 8, func(r result) string { return fmt.Sprintf("%.2fx", r.speedUp()) }},
-		{"Wall s", 11, func(r result) string { return pair(2, r.tansu.Seconds, r.boehm.Best.Seconds) }},
-		{"CPU s", 11, func(r result) string { return pair(2, r.tansu.CPUSeconds, r.boehm.Best.CPUSeconds) }},
-		{"Peak MB", 9, func(r result) string { return pair(0, r.tansu.PeakMB, r.boehm.DefaultPeakMB) }},
-		{"Limit MB", 8, memoryRuleCell},
-		{"Stall ms", 13, func(r result) string { return pair(1, r.tansu.StallMs, r.boehm.Best.StallMs) }},
-		{"Boehm's best", -16, func(r result) string { return strings.TrimPrefix(r.boehm.BestSetting, "Boehm, ") }},
-	}
-	if p.group == pauseGroup {
-		columns = slices.Insert(columns, 1, column{"Stall ratio", 11, func(r result) string { return fmt.Sprintf("1/%.1f", r.stallRatio()) }})
-	}
-	for _, v := range p.rivals() {
-		columns = append(columns, column{v.title, 15, func(r result) string {
-			if v.ratio(r) == 0 {
-				return ""
-			}
-			return fmt.Sprintf("%.2f (%.0f MB)", v.ratio(r), v.figures(r).PeakMB)
-		}})
+	columns := slices.Clone(p.group.columns)
+	for _, name := range p.options.optionalRivals() {
+		columns = append(columns, ratioColumn(name, rival(name), tansuSide))
 	}
 	return columns
-}
-
-func pair(decimals int, tansu, boehm float64) string {
-	if tansu == 0 && boehm == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%.*f / %.*f", decimals, tansu, decimals, boehm)
-}
-
-func memoryRuleCell(r result) string {
-	if r.keepsMemoryRule() {
-		return fmt.Sprintf("%.0f ok", r.memoryLimitMB())
-	}
-	return fmt.Sprintf("%.0f OVER", r.memoryLimitMB())
 }
 
 func (p report) printf(format string, arguments ...any) {
@@ -86,9 +78,14 @@ func (p report) printf(format string, arguments ...any) {
 }
 
 func (p report) heading(boehmVersion string) {
-	p.printf("Tansu beside Boehm %s on %d cores; runs of each: %d. Pairs are Tansu / Boehm.\n",
-		boehmVersion, runtime.NumCPU(), p.options.runs)
-	p.printf("Boehm's times are from its best setting, and its memory from its defaults.\n")
+	cores := fmt.Sprintf("%d cores", runtime.NumCPU())
+	if p.options.oneCore {
+		cores = "one core"
+	}
+	p.printf("Tansu beside Boehm %s on %s; runs of each: %d.\n", boehmVersion, cores, p.options.runs)
+	if p.options.noTracking {
+		p.printf("Tansu runs without write tracking.\n")
+	}
 	if p.options.quick {
 		p.printf("Quick mode: Boehm's figures may be from an earlier run, so the speed-ups are only a guide.\n")
 	}
@@ -102,7 +99,7 @@ func (p report) line(cell func(column) string) {
 }
 
 func (p report) tableHeader() {
-	p.printf("\n### %s\n\n", map[group]string{cGroup: "C workloads", clientGroup: "Real clients", pauseGroup: "Pauses"}[p.group])
+	p.printf("\n### %s\n\n%s\n\n", p.group.title, p.group.legend)
 	p.line(func(c column) string { return c.title })
 	p.line(func(c column) string {
 		if c.width < 0 {
@@ -122,41 +119,29 @@ func (p report) failedRow(name string, err error) {
 }
 
 func (p report) summary(results []result, failed int) {
-	if len(results) == 0 {
+	if len(results) == 0 || p.group.summary == nil {
 		return
 	}
-	slowest := slices.MinFunc(results, func(a, b result) int { return cmp.Compare(a.speedUp(), b.speedUp()) })
-	p.printf("\nGeometric mean of %d: **%.2fx**. Lowest: %s, %.2fx.", len(results),
-		geometricMean(results, result.speedUp), slowest.name, slowest.speedUp())
+	p.printf("\n%s", p.group.summary(results))
 	if failed > 0 {
 		p.printf(" **This leaves out %d that failed.**", failed)
 	}
-	var over []string
-	for _, r := range results {
-		if !r.keepsMemoryRule() {
-			over = append(over, r.name)
-		}
-	}
-	p.printf(" Over the memory limit: %s.\n", cmp.Or(strings.Join(over, ", "), "none"))
-	for _, v := range p.rivals() {
-		if mean := geometricMean(results, v.ratio); mean > 0 {
-			p.printf("%s, geometric mean of wall times: **%.3f**.\n", v.title, mean)
+	p.printf("\n")
+	for _, name := range p.options.optionalRivals() {
+		if mean := geometricMean(results, rival(name).over(tansuSide)); mean > 0 {
+			p.printf("%s, geometric mean of times: **%.3f**.\n", name, mean)
 		}
 	}
 }
 
+// geometricMean leaves out zeros, which stand for contenders that did not run. The mean of none is NaN.
 func geometricMean(results []result, value func(result) float64) float64 {
-	sum := 0.0
+	var sum, count float64
 	for _, r := range results {
-		sum += math.Log(value(r))
+		if v := value(r); v > 0 {
+			sum += math.Log(v)
+			count++
+		}
 	}
-	return math.Exp(sum / float64(len(results)))
-}
-
-func (p report) startup(contenders []*contender) {
-	p.printf("\n### Start-up\n\nA program that allocates once, from start to exit: the median of %d.\n\n", len(contenders[0].samples))
-	p.printf("| Collector        |    ms |\n| ---------------- | ----: |\n")
-	for _, c := range contenders {
-		p.printf("| %-16s | %.3f |\n", c.name, 1000*c.medians().Seconds)
-	}
+	return math.Exp(sum / count)
 }

@@ -16,11 +16,22 @@ import (
 // runTimeout only catches hangs: a workload takes a few seconds.
 const runTimeout = 2 * time.Minute
 
+// A timing says where a program's time comes from.
+type timing int
+
+const (
+	byClock          timing = iota // wall time, and every run must print the same
+	byClockAnyOutput               // wall time, whatever it prints
+	byManyStarts                   // wall time of a process too short for a wrapper, and so with no peak
+	byItself                       // it prints nanoseconds per operation, and then perhaps OwnBytes
+)
+
 // Figures are those of one run, or the medians of several.
 type figures struct {
 	Seconds, CPUSeconds float64
 	PeakMB              float64
 	StallMs             float64 // zero unless the program times its own steps
+	OwnBytes            float64 // the collector's tables for each object, if the program says
 }
 
 type sample struct {
@@ -34,6 +45,7 @@ type contender struct {
 	command    []string
 	libraryDir string
 	settings   []string
+	stallMs    func() (float64, error) // asks another process what the run did to it; may be nil
 	samples    []figures
 }
 
@@ -52,11 +64,8 @@ func (c *contender) run(ctx context.Context) (sample, error) {
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	process := exec.CommandContext(ctx, "time", slices.Concat([]string{"-f", "%M", "-o", peakFile.Name()}, c.command)...)
-	process.Env = environment(c.libraryDir, c.settings)
+	process := c.process(ctx, "time", "-f", "%M", "-o", peakFile.Name())
 	process.Stdout, process.Stderr = &stdout, &stderr
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
 
 	start := time.Now()
 	err = process.Run()
@@ -73,23 +82,55 @@ func (c *contender) run(ctx context.Context) (sample, error) {
 	}
 	s.PeakMB = peakKB / 1024
 	s.CPUSeconds = (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds()
-	if match := stallLine.FindStringSubmatch(stderr.String()); match != nil {
+	if c.stallMs != nil {
+		s.StallMs, err = c.stallMs()
+	} else if match := stallLine.FindStringSubmatch(stderr.String()); match != nil {
 		s.StallMs, err = strconv.ParseFloat(match[1], 64)
 	}
 	return s, err
 }
 
+func (c *contender) runBare(ctx context.Context) (sample, error) {
+	process := c.process(ctx)
+	start := time.Now()
+	err := process.Run()
+	return sample{figures: figures{Seconds: time.Since(start).Seconds()}}, err
+}
+
+// process is the command, which ends with the context together with all that it started.
+func (c *contender) process(ctx context.Context, wrapper ...string) *exec.Cmd {
+	command := slices.Concat(wrapper, c.command)
+	process := exec.CommandContext(ctx, command[0], command[1:]...)
+	process.Env = environment(c.libraryDir, c.settings)
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
+	return process
+}
+
 // takeTurn runs the contender once more, and insists on the program's output.
 func (c *contender) takeTurn(ctx context.Context, p *program) error {
-	s, err := c.run(ctx)
+	run := c.run
+	if p.timing == byManyStarts {
+		run = c.runBare
+	}
+	s, err := run(ctx)
 	if err != nil {
-		return fmt.Errorf("%s: %w", c.name, err)
+		return err
 	}
-	if p.output == "" {
-		p.output = s.output
-	}
-	if s.output == "" || s.output != p.output {
-		return fmt.Errorf("%s: the output differs\ngot:\n%s\nexpected, or printed by the first run:\n%s", c.name, s.output, p.output)
+	switch p.timing {
+	case byClock:
+		if p.output == "" {
+			p.output = s.output
+		}
+		if s.output == "" || s.output != p.output {
+			return fmt.Errorf("the output differs\ngot:\n%s\nexpected, or printed by the first run:\n%s", s.output, p.output)
+		}
+	case byItself:
+		var nanoseconds float64
+		if read, _ := fmt.Sscan(s.output, &nanoseconds, &s.OwnBytes); read == 0 || nanoseconds <= 0 {
+			return fmt.Errorf("it printed %q, which is no time", s.output)
+		}
+		s.Seconds = nanoseconds / 1e9
 	}
 	c.samples = append(c.samples, s.figures)
 	return nil
@@ -102,6 +143,7 @@ func (c *contender) medians() figures {
 		CPUSeconds: median(c.samples, func(f figures) float64 { return f.CPUSeconds }),
 		PeakMB:     median(c.samples, func(f figures) float64 { return f.PeakMB }),
 		StallMs:    median(c.samples, func(f figures) float64 { return f.StallMs }),
+		OwnBytes:   median(c.samples, func(f figures) float64 { return f.OwnBytes }),
 	}
 }
 

@@ -1,128 +1,135 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// A group of workloads has a table of its own.
-type group string
-
-const (
-	cGroup       group = "c"
-	clientGroup  group = "clients"
-	startupGroup group = "startup"
-	pauseGroup   group = "pauses" // runs only when asked for
-)
-
-var groups = []group{cGroup, clientGroup, startupGroup, pauseGroup}
-
-const clientRunner = "bench/clients/run"
-
-type workload struct {
-	name      string
-	group     group
-	source    string // of a C program
-	arguments []string
+var cGroup = &group{
+	name: "c", title: "C workloads", legend: boehmLegend,
+	list: (*bench).listC, columns: boehmColumns, summary: summariseBesideBoehm,
 }
 
-var startupWorkload = workload{name: "startup", group: startupGroup, source: "bench/startup.c"}
-
-// Each keeps 1 GB alive, and allocates about three times that while it times its steps.
-var pauseWorkloads = []workload{
-	{"server-1024", pauseGroup, "bench/workloads/server.c", []string{"1024", "100000"}},
-	{"index-1024", pauseGroup, "bench/pauses/index.c", []string{"1024", "200000"}},
+var clientGroup = &group{
+	name: "clients", title: "Real clients", legend: boehmLegend,
+	list: (*bench).listClients, columns: boehmColumns, summary: summariseBesideBoehm,
 }
 
-func listWorkloads(ctx context.Context) ([]workload, error) {
+var pauseGroup = &group{
+	name: "pauses", title: "Pauses", legend: boehmLegend, onRequest: true,
+	list: (*bench).listPauses,
+	cost: func(f figures) float64 { return f.StallMs },
+	columns: slices.Insert(slices.Clone(boehmColumns), 1,
+		column{"Stall ratio", 11, func(r result) string { return fmt.Sprintf("1/%.1f", r.stallRatio()) }}),
+}
+
+var startupGroup = &group{
+	name: "startup", title: "Start-up", legend: "A program that allocates once, from start to exit. Pairs are Tansu / Boehm.",
+	list: (*bench).listStartup,
+	columns: []column{nameColumn(16), {"ms", 13, func(r result) string {
+		return pair(3, 1000*r.tansu.Seconds, 1000*r.rivals[boehmDefaults].Seconds)
+	}}},
+}
+
+func (b *bench) cWorkload(name, source string, arguments ...string) workload {
+	return workload{name, func(ctx context.Context) (program, error) {
+		built, err := b.buildForBoth(ctx, source)
+		return b.onBoth(built.with(arguments...)), err
+	}}
+}
+
+func (b *bench) listC(context.Context) ([]workload, error) {
 	sources, _ := filepath.Glob("bench/workloads/*.c") // fails only on a bad pattern
 	if len(sources) == 0 {
-		return nil, fmt.Errorf("no bench/workloads here: run from the top of the repository")
+		return nil, errors.New("no bench/workloads here: run from the top of the repository")
 	}
 	var all []workload
 	for _, source := range sources {
-		all = append(all, workload{name: strings.TrimSuffix(filepath.Base(source), ".c"), group: cGroup, source: source})
+		all = append(all, b.cWorkload(stem(source), source))
 	}
-	clients, err := runTool(ctx, clientRunner, "--list")
-	if err != nil {
-		return nil, err
-	}
-	for name := range strings.FieldsSeq(clients) {
-		all = append(all, workload{name: name, group: clientGroup})
-	}
-	return append(append(all, startupWorkload), pauseWorkloads...), nil
+	return all, nil
 }
 
-func (w workload) matches(pattern string) bool {
-	pattern = strings.ToLower(pattern)
-	matched, _ := path.Match(pattern, w.name) // a bad pattern matches nothing
-	return matched || pattern == string(w.group)
+// Each keeps 1 GB alive, and allocates about three times that while it times its steps.
+func (b *bench) listPauses(context.Context) ([]workload, error) {
+	return []workload{
+		b.cWorkload("server-1024", "bench/workloads/server.c", "1024", "100000"),
+		b.cWorkload("index-1024", "bench/pauses/index.c", "1024", "200000"),
+	}, nil
 }
 
-// choose returns the workloads that match any pattern, or all but the pauses when there is none.
-func choose(all []workload, patterns []string) (map[group][]workload, error) {
-	var names []string
-	chosen := map[group][]workload{}
-	for _, w := range all {
-		names = append(names, w.name)
-		if len(patterns) == 0 && w.group != pauseGroup || slices.ContainsFunc(patterns, w.matches) {
-			chosen[w.group] = append(chosen[w.group], w)
+// listJobs takes a script that knows --list and --prepare, and a way to run one of its jobs.
+func listJobs(ctx context.Context, runner string, ready func(name string) (program, error)) ([]workload, error) {
+	names, err := runTool(ctx, runner, "--list")
+	var all []workload
+	for name := range strings.FieldsSeq(names) {
+		all = append(all, workload{name, func(ctx context.Context) (program, error) {
+			if _, err := runTool(ctx, runner, "--prepare", name); err != nil {
+				return program{}, err
+			}
+			return ready(name)
+		}})
+	}
+	return all, err
+}
+
+func (b *bench) listClients(ctx context.Context) ([]workload, error) {
+	const runner = "bench/clients/run"
+	return listJobs(ctx, runner, func(name string) (program, error) {
+		p := b.onBoth(commands{shared: []string{runner, name}})
+		expected, err := os.ReadFile(filepath.Join("bench/clients/expected", name+".txt"))
+		p.output = string(expected)
+		return p, err
+	})
+}
+
+const startupSource = "bench/startup.c"
+
+func (b *bench) listStartup(context.Context) ([]workload, error) {
+	return []workload{{"startup", func(ctx context.Context) (program, error) {
+		built, err := b.buildForBoth(ctx, startupSource)
+		return program{contenders: append(b.onTansu(built), b.onBoehm(built.shared)), timing: byManyStarts}, err
+	}}}, nil
+}
+
+const boehmLegend = "Pairs are Tansu / Boehm. Boehm's times are from its best setting, and its memory from its defaults."
+
+var boehmColumns = []column{
+	nameColumn(16),
+	{"Speed-up", 8, func(r result) string { return fmt.Sprintf("%.2fx", r.speedUp()) }},
+	{"Wall s", 11, func(r result) string { return pair(2, r.tansu.Seconds, r.boehm.Best.Seconds) }},
+	{"CPU s", 11, func(r result) string { return pair(2, r.tansu.CPUSeconds, r.boehm.Best.CPUSeconds) }},
+	{"Peak MB", 9, func(r result) string { return pair(0, r.tansu.PeakMB, r.boehm.DefaultPeakMB) }},
+	{"Limit MB", 8, memoryRuleCell},
+	{"Stall ms", 13, func(r result) string { return pair(1, r.tansu.StallMs, r.boehm.Best.StallMs) }},
+	{"Boehm's best", -16, func(r result) string { return strings.TrimPrefix(r.boehm.BestSetting, "Boehm, ") }},
+}
+
+func memoryRuleCell(r result) string {
+	if r.keepsMemoryRule() {
+		return fmt.Sprintf("%.0f ok", r.memoryLimitMB())
+	}
+	return fmt.Sprintf("%.0f OVER", r.memoryLimitMB())
+}
+
+func summariseBesideBoehm(results []result) string {
+	slowest := slices.MinFunc(results, func(a, b result) int { return cmp.Compare(a.speedUp(), b.speedUp()) })
+	var over []string
+	var tansuCPU, boehmCPU float64
+	for _, r := range results {
+		if !r.keepsMemoryRule() {
+			over = append(over, r.name)
 		}
+		tansuCPU += r.tansu.CPUSeconds
+		boehmCPU += r.boehm.Best.CPUSeconds
 	}
-	for _, pattern := range patterns {
-		if !slices.ContainsFunc(all, func(w workload) bool { return w.matches(pattern) }) {
-			return nil, fmt.Errorf("no workload is named %q; choose from c, clients, pauses, %s", pattern, strings.Join(names, ", "))
-		}
-	}
-	return chosen, nil
-}
-
-// A program is a workload made ready to run.
-type program struct {
-	command       []string // runs on whichever libgc.so.1 the loader finds
-	staticCommand []string // nil unless it was linked with libgc.a too
-	output        string   // what it must print; empty until a run sets it
-}
-
-func (b *bench) prepare(ctx context.Context, w workload) (program, error) {
-	if w.group == clientGroup {
-		if _, err := runTool(ctx, clientRunner, "--prepare", w.name); err != nil {
-			return program{}, err
-		}
-		expected, err := os.ReadFile(filepath.Join("bench/clients/expected", w.name+".txt"))
-		return program{command: []string{clientRunner, w.name}, output: string(expected)}, err
-	}
-	executable := filepath.Join(scratchDir, w.name)
-	p := program{command: append([]string{executable}, w.arguments...)}
-	err := compile(ctx, w.source, executable, filepath.Join(b.boehmDir, libraryName))
-	if err == nil && b.static {
-		p.staticCommand = append([]string{executable + "-static"}, w.arguments...)
-		err = compile(ctx, w.source, p.staticCommand[0], filepath.Join(b.tansuDir, "libgc.a"))
-	}
-	return p, err
-}
-
-// compile uses Boehm's headers, so that one binary serves both collectors.
-func compile(ctx context.Context, source, executable, library string) error {
-	_, err := runTool(ctx, "cc", "-O2", "-Wall", "-Wextra", "-Werror", "-pthread",
-		"-I", filepath.Join(newestBoehm, "include"), "-o", executable, source, library)
-	return err
-}
-
-// runTool returns what a helper program prints.
-func runTool(ctx context.Context, tool string, arguments ...string) (string, error) {
-	var stderr strings.Builder
-	command := exec.CommandContext(ctx, tool, arguments...)
-	command.Stderr = &stderr
-	output, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s", command, err, &stderr)
-	}
-	return string(output), nil
+	return fmt.Sprintf("Geometric mean of %d: **%.2fx**. Lowest: %s, %.2fx. Total CPU time: %s s. Over the memory limit: %s.",
+		len(results), geometricMean(results, result.speedUp), slowest.name, slowest.speedUp(),
+		pair(1, tansuCPU, boehmCPU), cmp.Or(strings.Join(over, ", "), "none"))
 }
