@@ -71,7 +71,7 @@ func runTool(ctx context.Context, tool string, arguments ...string) (string, err
 	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s: %w\n%s%s", command, err, output, &stderr)
+		return "", fmt.Errorf("%s: %w\n%s\n%s%s", tool, err, command, output, &stderr)
 	}
 	return string(output), nil
 }

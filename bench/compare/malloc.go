@@ -11,7 +11,7 @@ import (
 const glibc, mimalloc, jemalloc = "glibc", "mimalloc", "jemalloc"
 
 var mallocGroup = &group{
-	name: "malloc", title: "In place of malloc", qualified: true, onRequest: true,
+	name: "malloc", title: "In place of malloc", qualified: true,
 	legend: "Times are multiples of glibc's. Peak memory is in brackets.",
 	list:   (*bench).listMalloc,
 	columns: []column{
