@@ -149,3 +149,6 @@ func (g *Graph) Containing(address Address) Object {
 	start := address - (address-block.Start)%Address(block.SlotSize)
 	return g.starts.find(granule(start-g.base) / format.Granule)
 }
+
+// HasAskedSizes says whether Asked ever differs from Size.
+func (g *Graph) HasAskedSizes() bool { return len(g.unasked) > 0 }

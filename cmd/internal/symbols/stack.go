@@ -1,0 +1,131 @@
+package symbols
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"tansu/cmd/internal/snapshot"
+)
+
+// A CallChain is a thread's active calls, picked from the words on its stack that look like return addresses.
+//
+// A frame that is not fully written still holds the return addresses of earlier calls. To pass over
+// those, the chain is followed from the outside in: after a direct call, the next return address is
+// the nearest one in the function that was called. After an indirect call or a tail call it is the
+// nearest one that is plausible.
+type CallChain struct {
+	table *Table
+	// words are the thread's Returns, after one that stands for its program counter.
+	words   []snapshot.Return
+	genuine []int // indices in words, rising
+}
+
+const noCallee = -1
+
+// CallChain works out a thread's.
+func (t *Table) CallChain(thread *snapshot.Thread) *CallChain {
+	c := &CallChain{table: t}
+	if thread.ProgramCounter != 0 {
+		c.words = append(c.words, snapshot.Return{Value: thread.ProgramCounter + 1})
+	}
+	for _, word := range thread.Returns {
+		if word.Slot >= thread.Stack {
+			c.words = append(c.words, word)
+		}
+	}
+	callees := c.callees()
+	for i := len(c.words) - 1; i >= 0; {
+		c.genuine = append(c.genuine, i)
+		if callees[i] != noCallee {
+			i = callees[i]
+			continue
+		}
+		caller := c.words[i]
+		next := i - 1
+		for next > 0 && !c.plausible(caller, c.words[next], callees[next]) {
+			next--
+		}
+		i = next
+	}
+	slices.Reverse(c.genuine)
+	return c
+}
+
+// callees finds, for each word, the nearest one below it that is in the function that it called.
+func (c *CallChain) callees() []int {
+	var targets []snapshot.Address
+	for _, word := range c.words {
+		targets = append(targets, word.Target)
+	}
+	slices.Sort(targets)
+	callees, latest := make([]int, len(c.words)), map[snapshot.Address]int{}
+	for i, word := range c.words {
+		callees[i] = noCallee
+		if callee, found := latest[word.Target]; found && !c.isIndirect(word) {
+			callees[i] = callee
+		}
+		if symbol, found := c.table.Symbol(word.Value - 1); found {
+			latest[symbol.Start] = i
+		} else if after, _ := slices.BinarySearch(targets, word.Value); after > 0 && c.table.Module(targets[after-1]) == c.table.Module(word.Value) {
+			latest[targets[after-1]] = i // in stripped code, the calls are all that shows where functions start
+		}
+	}
+	return callees
+}
+
+func (c *CallChain) isStub(word snapshot.Return) bool {
+	symbol, _ := c.table.Symbol(word.Target)
+	return symbol.Name == stubs
+}
+
+func (c *CallChain) isIndirect(word snapshot.Return) bool { return word.Target == 0 || c.isStub(word) }
+
+// plausible says whether a word may be in the function that caller called, which is unknown.
+func (c *CallChain) plausible(caller, word snapshot.Return, callee int) bool {
+	const frameAlignment = 16
+	module := c.table.Module(word.Value)
+	switch {
+	case word.Slot%frameAlignment != 8:
+		return false // a copy, since a call pushes its return address on an aligned stack
+	case module != nil && strings.HasPrefix(c.table.moduleName(module), "ld-linux"):
+		return false // left by start-up or by lazy binding
+	case c.isStub(caller) && module == c.table.Module(caller.Value) && module.Path == c.table.snapshot.Process.Program:
+		return false // a program reaches its own functions without a stub
+	}
+	return callee != noCallee || c.isIndirect(word)
+}
+
+// A StackFrame is the part of a stack that one call uses.
+type StackFrame struct {
+	// Function is "" if it is unknown.
+	Function string
+	// Depth is 0 for the outermost frame.
+	Depth int
+}
+
+// FrameOf returns the frame that holds a slot: that of the nearest genuine return address below it.
+func (c *CallChain) FrameOf(slot snapshot.Address) StackFrame {
+	above := sort.Search(len(c.genuine), func(i int) bool { return c.words[c.genuine[i]].Slot > slot })
+	frame := StackFrame{Depth: len(c.genuine) - above}
+	if above > 0 {
+		call := c.words[c.genuine[above-1]].Value
+		if symbol, found := c.table.Symbol(call - 1); found {
+			frame.Function = symbol.Name
+		} else {
+			frame.Function = c.table.Offset(call)
+		}
+	}
+	return frame
+}
+
+// AmongLeftovers says whether a slot lies between two stale return addresses, in a part of its frame
+// that the function may never have written.
+func (c *CallChain) AmongLeftovers(slot snapshot.Address) bool {
+	above := sort.Search(len(c.words), func(i int) bool { return c.words[i].Slot > slot })
+	stale := func(i int) bool {
+		_, genuine := slices.BinarySearch(c.genuine, i)
+		return i >= 0 && i < len(c.words) && !genuine
+	}
+	return stale(above-1) && stale(above)
+}
