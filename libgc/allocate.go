@@ -5,6 +5,8 @@ package main
 import "C"
 
 import (
+	"strings"
+
 	"tansu/internal/heap"
 	"tansu/internal/sys"
 )
@@ -34,13 +36,16 @@ func tansu_allocate(n, alignment size, kind C.int, unpadded, ignoreOffPage bool)
 	if !unpadded {
 		request.Size = padded(n, request.Kind)
 	}
-	return pointer(gc.Allocate(self, &request))
+	object := gc.Allocate(self, &request)
+	local().sampled = self.Thread.SampleWeight != 0
+	return pointer(object)
 }
 
 //export tansu_allocate_list
 func tansu_allocate_list(n size, kind C.int, list pointer) {
 	if self := caller(); self.Thread != nil {
 		gc.AllocateList(self, n.bytes(), checkedKind(kind), list.addr())
+		local().sampled = self.Thread.SampleWeight != 0
 	} else {
 		list.store(0)
 	}
@@ -60,6 +65,9 @@ func tansu_free(object pointer) {
 
 // wrongObject says why a pointer is not one that the call takes.
 func wrongObject(line *sys.Line, call string, p pointer) *sys.Line {
+	if servesMalloc() {
+		call = strings.TrimPrefix(call, "GC_")
+	}
 	line.Message(call).Text("(").Addr(p.addr()).Text("): ")
 	switch slot := gc.Heap.SlotAt(p.addr()); {
 	case !gc.Heap.Has(p.addr()):

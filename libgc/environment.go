@@ -67,11 +67,19 @@ func (v variable) turnsOn(flag *C.int) {
 	}
 }
 
-// readEnvironment applies the variables, over what the client has set. It returns the heap size to start with.
-func readEnvironment() sys.Size {
+// readSettings returns the heap size to start with.
+func readSettings() sys.Size {
 	gc.Heap.Verify = variable("TANSU_VERIFY\x00").isOn()
 	gc.Options.Stress = variable("TANSU_STRESS\x00").isOn()
+	if servesMalloc() {
+		setUpForMalloc()
+		return 0
+	}
+	return readBoehmsVariables()
+}
 
+// readBoehmsVariables applies them over what the client has set.
+func readBoehmsVariables() sys.Size {
 	variable("GC_ALL_INTERIOR_POINTERS\x00").turnsOn(&C.GC_all_interior_pointers)
 	variable("GC_DONT_GC\x00").turnsOn(&C.GC_dont_gc)
 	variable("GC_FIND_LEAK\x00").turnsOn(&C.GC_find_leak)

@@ -11,6 +11,7 @@ import (
 	"tansu/internal/dirty"
 	"tansu/internal/finalize"
 	"tansu/internal/heap"
+	"tansu/internal/profile"
 	"tansu/internal/roots"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
@@ -40,6 +41,7 @@ func _() {
 	_ = same[unsafe.Offsetof(thread.cache)-unsafe.Offsetof(threads.Thread{}.Cache)]
 	_ = same[unsafe.Offsetof(C.struct_tansu_launch{}.value)-unsafe.Offsetof(threads.Launch{}.Value)]
 	_ = same[C.TANSU_INSTANCE-heap.Instance]
+	_ = same[unsafe.Sizeof(C.struct_tansu_frame{})-unsafe.Sizeof(profile.Frame{})]
 	_ = same[C.TANSU_DYING-finalize.Dying]
 	_ = same[C.TANSU_GENERATION_SHIFT-weak.GenerationShift]
 	_ = same[unsafe.Sizeof(C.struct_tansu_trailer{})-unsafe.Sizeof(finalize.Trailer{})]

@@ -33,7 +33,7 @@ func startOnce(byRequest bool) {
 	gc.Lock()
 	if gc.Number == nil {
 		bindShim()
-		initialSize := readEnvironment()
+		initialSize := readSettings()
 		if !gc.Init(kept.executable) {
 			sys.Fatal("cannot start: the system gives no memory for the first chunk")
 		}
@@ -103,9 +103,12 @@ func stopSignals() threads.Signals {
 	number := kept.suspendSignal
 	if number == 0 || number == sys.Signal(syscall.SIGPWR) {
 		number = sys.SetIDSignal
+	} else {
+		C.tansu_signalling = &C.tansu_own_signalling
 	}
 	return threads.Signals{
 		Number:   number,
+		Instance: int(cBool(servesMalloc())),
 		Handler:  shim(C.tansu_handle_stop_signal),
 		Restorer: shim(C.tansu_return_from_signal),
 		Shared:   *as[*threads.Signalling](&C.tansu_signalling),

@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"tansu/internal/collector"
+	"tansu/internal/heap"
 	"tansu/internal/mark"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
@@ -44,6 +45,7 @@ func adopt() {
 	noteUnrecorded(self == nil)
 	if self != nil {
 		self.Adopted = true
+		self.Cache.AddKind(heap.Normal)
 		self.Stacks = threads.Stacks{
 			Own:       sys.Range{Start: sys.Addr(facts.stack_start), End: sys.Addr(facts.stack_end)},
 			Grows:     bool(facts.stack_grows),
@@ -118,6 +120,7 @@ func tansu_thread_exiting() (callAgain bool) {
 		self.ExitRounds++
 		if callAgain = self.ExitRounds < destructorRounds; !callAgain {
 			forget(self)
+			local().exited = true
 		}
 	}
 	gc.Unlock()

@@ -12,7 +12,7 @@ COMMAND_SOURCES := $(shell find cmd internal/dirty internal/limits internal/snap
 MANUAL_PAGES := $(patsubst %,share/man/man1/%.1,tansu tansu-run tansu-doctor)
 
 # What `make install` copies, as paths under $(BUILD) and under $(PREFIX) alike.
-LIBGC_FILES := lib/tansu/libgc.so.1 lib/tansu/libgc.so lib/tansu/libgc.a
+LIBGC_FILES := lib/tansu/libgc.so.1 lib/tansu/libgc.so lib/tansu/libgc.a lib/tansu/libtansu-malloc.so
 PACKAGING_FILES := \
 	bin/tansu \
 	$(PUBLIC_HEADERS:include/%=include/tansu/%) \

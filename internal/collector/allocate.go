@@ -73,11 +73,16 @@ func (c *Collector) enterBin(caller Caller, kind heap.Kind, class heap.Class) *h
 	c.noteNewBlock(supply.Block(), kind)
 	self.Enter()
 	bin := self.Cache.Bin(kind, class)
-	if !c.Heap.Verify {
+	locked := c.Heap.Verify || c.Profile.Sampling && c.Profile.IsNear(sys.AddrOf(bin), supply.MostSize())
+	if !locked {
 		c.Unlock()
 	}
-	c.Stats.Allocated.Add(uintptr(c.Heap.Refill(bin, &supply)))
-	if c.Heap.Verify {
+	refilled := c.Heap.Refill(bin, &supply)
+	c.Stats.Allocated.Add(uintptr(refilled))
+	if c.Profile.Sampling && refilled > 0 {
+		c.sample(self, kind, class, refilled, locked)
+	}
+	if locked {
 		c.Unlock()
 	}
 	if bin.Empty() {
@@ -102,6 +107,9 @@ func (c *Collector) allocateLarge(caller Caller, request *heap.Request) (object 
 	}
 	c.noteNewBlock(object.Range(), object.Kind)
 	c.Stats.Allocated.Add(uintptr(object.Size))
+	if c.Profile.Sampling {
+		_, caller.Thread.SampleWeight = c.Profile.Advance(object.Size, object.Size)
+	}
 	caller.Thread.Enter()
 	c.Unlock()
 	c.Heap.FinishLarge(object, dirty)
@@ -134,8 +142,7 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 	}
 	if c.Heap.IsWatched(start) {
 		c.Lock()
-		c.Weak.Clear(start)
-		c.WeakTables.Drop(start)
+		c.noteFreed(object)
 		c.Unlock()
 	}
 	var bin *heap.Bin
@@ -153,6 +160,7 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 	if bin == nil {
 		c.Lock()
 		freed := c.freeLocked(object)
+		c.giveBack(self)
 		c.Unlock()
 		return freed
 	}
@@ -165,6 +173,7 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 		if bin.Freed = 0; bin.Bytes() >= heap.SpillAfter {
 			c.Lock()
 			spilled = c.Heap.Spill(object.Kind, class, bin)
+			c.giveBack(self)
 			c.Unlock()
 		}
 		c.countFreed(freed, spilled)

@@ -12,6 +12,7 @@ import (
 	"tansu/internal/heap"
 	"tansu/internal/mark"
 	"tansu/internal/pacer"
+	"tansu/internal/profile"
 	"tansu/internal/roots"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
@@ -34,6 +35,7 @@ type Collector struct {
 	Instances             finalize.Instances
 	Inspector             diagnose.Inspector
 	Pins                  compact.Pins
+	Profile               profile.Profile
 	// Errand is the shim's record, by which the watcher borrows a thread.
 	Errand *threads.Errand
 
@@ -55,6 +57,7 @@ type Collector struct {
 	compacting
 	limiting
 	idling
+	mallocing
 	// postponed has the objects that the program freed during a marking, and that must outlast it.
 	postponed sys.Table[struct{}]
 

@@ -3,6 +3,7 @@ package collector
 import (
 	"tansu/internal/heap"
 	"tansu/internal/pacer"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
 
@@ -195,6 +196,9 @@ func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
 	for t := range c.Threads.All {
 		cy.passing += c.Heap.MarkReserved(&t.Cache)
 	}
+	if c.Serves == format.MallocReport {
+		c.keepSuspects()
+	}
 	c.WeakTables.Resolve()
 	c.Weak.ClearDead(&c.Heap, cy.kind == pacer.Minor)
 	c.ShortLinks.ClearDead(&c.Heap)
@@ -300,6 +304,7 @@ func (c *Collector) end() {
 			Roots: report.Roots, Emptied: cy.emptied,
 		})
 		c.lastEnded, c.minorTime, c.settledBlocks = now, 0, c.Heap.InBlocks()
+		c.reviewLeaks(report.Reclaimed, cy.allocated)
 		c.review()
 	}
 	if round := &c.Tracer.Round; cy.compacted && round.Moved > 0 {

@@ -10,14 +10,14 @@ import (
 
 func (c *Collector) isStressed() bool {
 	// The share of the live data keeps a large program's run from taking for ever.
-	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+c.pacer.Live()/8
+	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+(c.pacer.Live()+c.Roots.Scanned/4)/8
 }
 
 // isDue reports whether a full heap should be collected rather than grow by that much.
 func (c *Collector) isDue(growth sys.Size) bool {
 	size, settings := c.Heap.Available()+growth, c.pacing()
 	switch tables := c.Finalizers.Growth(); {
-	case !c.mayVolunteer() || size <= c.expanded && (settings.Ceiling == 0 || c.Heap.Resident() < settings.Ceiling/8*7):
+	case !c.mayVolunteer() || size <= max(c.expanded, c.quietSize) && (settings.Ceiling == 0 || c.Heap.Resident() < settings.Ceiling/8*7):
 		return false
 	case *c.DontExpand != 0:
 		return c.grown() >= c.Heap.Available()/8
@@ -56,16 +56,19 @@ func (c *Collector) makeRoom(caller Caller, size sys.Size, take func(heap.Reach)
 // findRoom tries one remedy after another, the cheapest first.
 func (c *Collector) findRoom(caller Caller, size sys.Size, take func(heap.Reach) bool, collected bool) bool {
 	const mostSweeps = 32
-	for sweeps, atLimit, released := 0, false, false; ; {
+	for sweeps, sweptSpares, atLimit, released := 0, false, false, false; ; {
 		growth := c.Heap.GrowthFor(size)
 		switch fits := c.fitsMemoryLimit(size); {
 		case c.cycle.stage == sweeping && c.phase == idle && (sweeps < mostSweeps || growth > heap.ChunkSize):
 			sweeps++
 			c.timed(func() bool { return c.sweep(sweepSlice) })
+		case !sweptSpares && (c.hasManySpares(2*sys.MiB, 8) || atLimit && c.hasManySpares(1, heap.MaxSize)):
+			sweptSpares = true
+			c.sweepSpares(caller.Thread)
 		case c.Heap.Resident()+size > c.measureAt:
 			c.measureLimits(size)
 		case !collected && (c.cycle.stage == noCycle || *c.DontExpand != 0) && c.isDue(growth):
-			collected = true
+			collected, c.growth = true, growth
 			// The heap grows while a concurrent cycle runs.
 			if _, wanted := c.concurrentAt(); !wanted || *c.DontExpand != 0 || !c.BeginConcurrent(caller) {
 				c.collectFully(caller, c.Hooks.ShouldStop, routine)

@@ -47,9 +47,12 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 
 	c.Roots.End()
 	c.Tracer.LogRoots(false)
+	if c.haltOnHazard() {
+		return false
+	}
 	if !complete && !c.warnedWide {
 		c.warnedWide = true
-		new(sys.Line).Message("all memory has to be scanned, as for undeclared fibers, and the mappings cannot be read from procfs; nothing is freed until they can").Print(sys.Stderr)
+		new(sys.Line).Message("all memory has to be scanned, as for undeclared fibers, and the mappings cannot be read from /proc; nothing is freed until they can").Print(sys.Stderr)
 	}
 	return complete
 }
@@ -76,8 +79,7 @@ func (c *Collector) markImmortals(all bool) {
 // PushRange is for the root hook. It does nothing at any other time.
 func (c *Collector) PushRange(r sys.Range, source mark.Source) {
 	if c.phase == rooting && !r.Empty() {
-		c.Roots.Scanned += r.Size()
-		c.Tracer.ScanRoot(r, source)
+		c.Roots.ScanPushed(r, source)
 	}
 }
 

@@ -62,7 +62,7 @@ func (c *Collector) pacing() pacer.Settings {
 func (c *Collector) room() sys.Size { return c.pacer.Room(c.Heap.Available(), c.pacing()) }
 
 func (c *Collector) mayCollect() bool {
-	return c.phase == idle && *c.Disabled == 0 && c.Unrecorded == 0
+	return c.phase == idle && *c.Disabled == 0 && c.Unrecorded == 0 && c.Halted == ""
 }
 
 func (c *Collector) mayVolunteer() bool {
@@ -133,7 +133,7 @@ func (c *Collector) collectOnRequest(caller Caller, abandonIf sys.CFunc, why occ
 }
 
 func (c *Collector) collectFully(caller Caller, abandonIf sys.CFunc, why occasion) bool {
-	if !c.mayCollect() || abandonIf != 0 && abandonIf.Test(0, 0, 0) {
+	if !c.mayCollect() || c.haltOnHazard() || abandonIf != 0 && abandonIf.Test(0, 0, 0) {
 		return false
 	}
 	// A program that asks again and again would only pay for protection.

@@ -3,6 +3,7 @@ package collector
 import (
 	"tansu/internal/heap"
 	"tansu/internal/pacer"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -21,7 +22,7 @@ func (c *Collector) announceParked(event Event) {
 // stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
 func (c *Collector) stopWorld(self *threads.Thread) bool {
 	everyone, alone := c.Roots.Everything > 0, c.Roots.Process.SingleThreaded != nil && *c.Roots.Process.SingleThreaded
-	stopped := c.Threads.ClaimWorld(!c.onErrand) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
+	stopped := c.Threads.ClaimWorld(!c.onErrand && c.Serves == format.Collected) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
 	c.activeThreads = 0
 	for t := range c.Threads.All {
 		if t.Blocked.SP == 0 {
@@ -135,6 +136,7 @@ func (c *Collector) NoticeFork(self *threads.Thread) {
 		}
 	}
 	c.forgetHelpers()
+	c.Profile.ForgetMistakes()
 	c.Threads.AfterFork(survivor)
 	// The helpers took their part of any marking with them, and the kernel's record stayed with the parent.
 	if c.cycle.stage == arming || c.cycle.stage == marking {

@@ -12,7 +12,7 @@ type Bin struct {
 	List          sys.Addr // linked through the first word
 	Cursor, Limit sys.Addr
 	SlotSize      uint32 // zero until the first refill
-	Freed         uint32 // bytes put on the list since it was last measured
+	Freed         uint32 // bytes put on the list since it was last measured; in a pool, the size of all its slots
 }
 
 // SpillAfter is how many freed bytes make a thread measure a Bin's list.
@@ -57,6 +57,20 @@ func (b *Bin) TakeList() sys.Addr {
 	last.Store(0)
 	b.Cursor = b.Limit
 	return list
+}
+
+// Split leaves the Bin that many slots, at least one, and returns the others.
+func (b *Bin) Split(kept int) (rest Bin) {
+	rest = Bin{Cursor: b.Cursor, Limit: b.Limit, SlotSize: b.SlotSize}
+	for slot := b.List; slot != 0 && kept > 0; slot = slot.Load() {
+		if kept--; kept == 0 {
+			rest.List = slot.Load()
+			slot.Store(0)
+		}
+	}
+	b.Limit = min(b.Cursor+sys.Addr(kept)*sys.Addr(b.SlotSize), b.Limit)
+	rest.Cursor = b.Limit
+	return rest
 }
 
 // Slots visits the reserved slots.
@@ -125,7 +139,9 @@ func (c *Cache) EachBin(visit func(Kind, Class, *Bin)) {
 // It returns their size.
 func (h *Heap) Spill(kind Kind, class Class, bin *Bin) sys.Size {
 	size := bin.Bytes()
-	if size > 0 && !h.kinds[kind].pools[class].spares.Push(*bin) {
+	if bin.Freed = uint32(size); size > 0 && h.kinds[kind].pools[class].spares.Push(*bin) {
+		h.Spare += size
+	} else {
 		h.unreserve(bin)
 	}
 	*bin = Bin{SlotSize: bin.SlotSize}

@@ -36,6 +36,7 @@ func (h *Heap) recycleAsSpare(object Object, class Class) bool {
 		return false
 	}
 	h.Recycle(object, &spares.Items[spares.Len()-1])
+	h.Spare += object.Size
 	return true
 }
 

@@ -65,6 +65,8 @@ type Heap struct {
 	Touched sys.Addr
 	// Ceiling is how large Resident may become by Nearby allocation.
 	Ceiling sys.Size
+	// Spare is the size of the slots that threads have given up, and that are still reserved.
+	Spare sys.Size
 	// Reused counts the released memory that has been allocated from again.
 	Reused sys.Size
 	// The latest sweep found SparseRoom in the sparse blocks that are not retired. It found

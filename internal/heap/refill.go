@@ -33,6 +33,7 @@ func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply, reach Reach) b
 	supply.kind, supply.class = kind, class
 	if pool.spares.Len() > 0 {
 		supply.spare, supply.state = pool.spares.Pop(), reservedSlots
+		h.Spare -= sys.Size(supply.spare.Freed)
 		return true
 	}
 	emptiest := nearlyEmpty
@@ -64,13 +65,16 @@ func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply, reach Reach) b
 // Block returns the block that the supply is in, or an empty range for spare slots.
 func (s *Supply) Block() sys.Range { return s.block }
 
+// MostSize bounds what Refill will return.
+func (s *Supply) MostSize() sys.Size { return s.block.Size() + sys.Size(s.spare.Freed) }
+
 // Refill prepares a supply's slots and puts them in an empty Bin. It returns their size.
 func (h *Heap) Refill(bin *Bin, supply *Supply) sys.Size {
 	class := &h.classes[supply.class]
 	bin.SlotSize = uint32(class.size)
 	if supply.state == reservedSlots {
 		bin.List, bin.Cursor, bin.Limit = supply.spare.List, supply.spare.Cursor, supply.spare.Limit
-		return bin.Bytes()
+		return sys.Size(supply.spare.Freed)
 	}
 	slots := supply.block.Start.Span(sys.Size(class.slots) * class.size)
 	state, cleared := h.newState(supply.kind, class.size), h.kinds[supply.kind].Clear

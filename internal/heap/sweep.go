@@ -1,6 +1,7 @@
 package heap
 
 import (
+	"math/bits"
 	"slices"
 
 	"tansu/internal/sys"
@@ -16,6 +17,7 @@ func (s Survivors) Total() sys.Size { return s.Scanned + s.PointerFree }
 
 // DropSpares frees the slots that threads have given up. The world must be stopped.
 func (h *Heap) DropSpares() {
+	h.Spare = 0
 	for _, kind := range h.kinds[:h.kindCount] {
 		for class := 0; kind.InUse && class < len(kind.pools); class++ {
 			spares := &kind.pools[class].spares
@@ -51,7 +53,9 @@ func (h *Heap) UndoWhiten() {
 type sweep struct {
 	next, end unitIndex
 	// choosy leaves out of the queues the blocks with little room, which are dear to write to once protected.
-	choosy    bool
+	choosy bool
+	// keepsAll says that there was no marking.
+	keepsAll  bool
 	survivors Survivors
 }
 
@@ -66,6 +70,15 @@ func (h *Heap) BeginSweep(choosy bool) {
 	h.SparseRoom, h.MovableRoom = 0, 0
 	h.young.Clear()
 	h.youngLost, h.sweep = false, sweep{end: h.frontier, choosy: choosy}
+}
+
+// SweepSpares frees the slots that threads have given up, and the blocks that are then empty. No
+// cycle may be under way, and no thread refilling. Minor collections cannot follow.
+func (h *Heap) SweepSpares() {
+	h.DropSpares()
+	h.BeginSweep(false)
+	h.sweep.keepsAll = true
+	h.SweepSome(MaxSize, func(sys.Range) {})
 }
 
 // SweepSome sweeps about that much more of the heap, and tells of each range that it frees.
@@ -159,6 +172,9 @@ func (h *Heap) paysItsWay(block *unit, kept sys.Size) bool {
 func (h *Heap) dropDead(first unitIndex) sys.Size {
 	block := h.unit(first)
 	memory := h.rangeOf(first, block.length)
+	if h.sweep.keepsAll {
+		return h.sizeInUse(h.block(first))
+	}
 	if h.Verify {
 		h.EachObjectIn(h.block(first), func(object Object) {
 			if h.IsWhite(object.Start) {
@@ -177,6 +193,16 @@ func (h *Heap) dropDead(first unitIndex) sys.Size {
 		clear(h.statesOf(memory).Bytes())
 	}
 	return 0
+}
+
+func (h *Heap) sizeInUse(block Block) (size sys.Size) {
+	if block.IsLarge() {
+		return block.Size()
+	}
+	for window := block.Start; window < block.End; window = window.Plus(windowSize) {
+		size += sys.Size(bits.OnesCount64(h.objectsIn(window))) * block.SlotSize
+	}
+	return size
 }
 
 func (h *Heap) noteYoung(first unitIndex) {

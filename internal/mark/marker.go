@@ -76,6 +76,10 @@ func (m *Marker) init(tracer *Tracer, h *heap.Heap) bool {
 // ScanRange marks what the words of a range point to.
 func (m *Marker) ScanRange(r sys.Range, source Source) {
 	const step = sys.Size(maxCandidates) * sys.WordSize
+	if m.tracer.Lax {
+		m.scanLaxly(r.Words(), m.boundsOf(r.Words()))
+		return
+	}
 	for r = r.Words(); !r.Empty(); r.Start = r.Start.Plus(step) {
 		m.markCandidates(m.gatherWords(sys.Range{Start: r.Start, End: min(r.End, r.Start.Plus(step))}), source)
 	}
@@ -257,7 +261,7 @@ func (m *Marker) drainSome() bool {
 	const rounds = 32
 	var batch []work
 	for round := 0; len(batch) > 0 || m.stack.Len() > 0 && round < rounds; round++ {
-		if len(batch) == 0 && m.stack.Len() <= narrow && !m.tracer.Round.Active && m.chase() {
+		if len(batch) == 0 && m.stack.Len() <= narrow && !m.tracer.Round.Active && !m.tracer.Lax && m.chase() {
 			continue
 		}
 		next := m.scratch.batches[round&1][:0]
@@ -280,6 +284,10 @@ func (m *Marker) popBatch(batch []work) []work {
 }
 
 func (m *Marker) scanBatch(batch []work) {
+	if m.tracer.Lax {
+		m.scanBatchLaxly(batch)
+		return
+	}
 	candidates, described := m.gatherBatch(batch)
 	sys.Prefetch(&m.scratch.candidates[0], candidates, m.heap.States, heap.GranuleShift)
 	m.markCandidates(candidates, Data)

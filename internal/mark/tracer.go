@@ -20,6 +20,8 @@ type Tracer struct {
 	// Round is told by the markers what points to the objects that it would move.
 	Round compact.Round
 
+	// Lax makes more words count as pointers: see EachLaxPointer. All objects must then be conservative.
+	Lax bool
 	// Listener, unless nil, hears of at least the announced objects that are scanned. Only the leader may mark meanwhile.
 	Listener Listener
 

@@ -2,6 +2,7 @@ package roots
 
 import (
 	"tansu/internal/mark"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
 
@@ -45,6 +46,7 @@ func (s *Set) isDeclared(stack sys.Range) bool { return s.fibers.Covers(stack) |
 // ScanFibers scans the registered fibers, and decides about the undeclared ones.
 func (s *Set) ScanFibers() {
 	for f := range s.fibers.All {
+		s.Enter(format.Fiber, 0, f.Range)
 		s.scanAs(sys.Range{Start: max(f.Start, f.Value.parkedAt), End: f.End}, direct, mark.Stack)
 		s.scanAs(f.Value.context, direct, mark.Stack)
 	}

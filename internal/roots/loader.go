@@ -2,6 +2,7 @@ package roots
 
 import (
 	"tansu/internal/mark"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
 
@@ -161,6 +162,7 @@ func (s *Set) ScanSegments(scanData bool) {
 		if !scanData || s.Filter != 0 && !s.Filter.Test(segment.Name, segment.Start, sys.Addr(segment.Size())) {
 			return
 		}
+		s.Enter(format.StaticData, 0, segment.Range)
 		how := guarded
 		if segment.OfProgram || s.peeker.Thread == 0 {
 			how = direct

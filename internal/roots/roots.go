@@ -9,6 +9,7 @@ package roots
 import (
 	"tansu/internal/heap"
 	"tansu/internal/mark"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
 
@@ -22,6 +23,11 @@ type Set struct {
 
 	// Everything, while above 0, makes all memory a root. Every thread must then be stopped.
 	Everything int
+	// InKernel adds what the program has given the kernel to keep. Hazard names what was last seen that could hide more.
+	InKernel bool
+	Hazard   string
+	// Surveyor, unless nil, is given the roots in place of the marker.
+	Surveyor Surveyor
 	// WeakEntries is no root, like the heap and its tables.
 	WeakEntries *sys.Region
 
@@ -39,6 +45,21 @@ type Set struct {
 	strayed, HookMovesBottoms bool
 
 	scan
+}
+
+// A Surveyor wants to know where each root is.
+type Surveyor interface {
+	// Area comes before the roots of that sort, which may be a thread's.
+	Area(sort format.RootSort, thread sys.TaskID, r sys.Range)
+	// Words gets roots that were at origin, or had no address if that is 0.
+	Words(words sys.Range, origin sys.Addr, source mark.Source)
+}
+
+// Enter says what sort of roots come next.
+func (s *Set) Enter(sort format.RootSort, thread sys.TaskID, r sys.Range) {
+	if s.Surveyor != nil {
+		s.Surveyor.Area(sort, thread, r)
+	}
 }
 
 // scan is the state of one collection's search.
@@ -162,9 +183,11 @@ func (s *Set) ClearExclusions() { s.excluded.Clear() }
 type access int
 
 const (
-	direct  access = iota // it is known to be mapped
-	guarded               // it may not be
-	sparse                // it may not be, and much of it may never have been touched
+	direct   access = iota // it is known to be mapped
+	guarded                // it may not be
+	sparse                 // it may not be, and much of it may never have been touched
+	anyStack               // likewise, and it may be in a file or shared
+	shared                 // it is shared memory, which is like that too
 )
 
 // scanStatic scans a range, less the exclusions and the collector's own data.
@@ -193,28 +216,42 @@ func (s *Set) scanAs(r sys.Range, how access, source mark.Source) bool {
 	case r.Empty():
 		return true
 	case how == direct:
-		s.scanWords(r, source)
+		s.scanCopy(r, r.Start, source)
 		return true
-	case how == sparse:
-		s.scanTouched(r, source)
+	case how != guarded:
+		s.scanTouched(r, how, source)
 		return true
 	}
+	// The copies overlap, so that one has the whole of a signal frame's registers, or of an unaligned pointer.
+	const overlap = 20 * sys.WordSize
 	whole := true
 	for !r.Empty() {
 		wanted := min(r.Size(), sys.Size(len(s.buffer.copied)))
 		got := s.peeker.Peek(s.buffer.copied[:wanted], r.Start)
-		s.scanWords(sys.AddrOf(&s.buffer.copied).Span(got), source)
+		s.scanCopy(sys.AddrOf(&s.buffer.copied).Span(got), r.Start, source)
 		if r.Start = r.Start.Plus(got); got < wanted {
 			whole = false
 			r.Start = (r.Start + 1).RoundUp(sys.PageSize)
+		} else if !r.Empty() {
+			r.Start = r.Start.Minus(overlap)
 		}
 	}
 	return whole
 }
 
-func (s *Set) scanWords(r sys.Range, source mark.Source) {
-	s.Scanned += r.Size()
-	s.marker.ScanRoot(r, source)
+// ScanPushed scans a range that the client names in its root hook.
+func (s *Set) ScanPushed(r sys.Range, source mark.Source) {
+	s.Enter(format.Pushed, 0, r)
+	s.scanAs(r, direct, source)
+	s.Enter(format.Pushed, 0, sys.Range{})
+}
+
+func (s *Set) scanCopy(r sys.Range, origin sys.Addr, source mark.Source) {
+	if s.Scanned += r.Size(); s.Surveyor != nil {
+		s.Surveyor.Words(r, origin, source)
+	} else {
+		s.marker.ScanRoot(r, source)
+	}
 	if s.fakeStack != 0 {
 		s.scanFakeFrames(r)
 	}
@@ -224,6 +261,7 @@ func (s *Set) scanWords(r sys.Range, source mark.Source) {
 func (s *Set) ScanAdded() {
 	var covered sys.Addr
 	for r := range s.Added {
+		s.Enter(format.AddedRange, 0, r)
 		s.scanStatic(sys.Range{Start: max(r.Start, covered), End: r.End}, direct, mark.Data)
 		covered = max(covered, r.End)
 	}

@@ -75,22 +75,19 @@ func TestAddedRangesLessExclusionsAreScanned(t *testing.T) {
 }
 
 func TestParseMapping(t *testing.T) {
-	for rest, want := range map[string]bool{
-		"rw-p 00000000 00:00 0 ":                             true,
-		"rwxp 00000000 00:00 0          [stack]":             true,
-		"rw-p 001d3000 08:01 1234       /lib/a b.so":         true,
-		"rw-s 00000000 00:01 7          /dev/zero (deleted)": true,
-		"rw-s 00000000 08:01 1234       /var/database":       false,
-		"r--p 00000000 08:01 1234       /lib/libc.so.6":      false,
-		"---p 00000000 00:00 0 ":                             false,
-		"-w-p 00000000 00:00 0 ":                             false,
-		"rw":                                                 false,
-		"":                                                   false,
+	for rest, want := range map[string][2]string{
+		"rw-p 00000000 00:00 0 ":                             {"rw-p", ""},
+		"rwxp 00000000 00:00 0          [stack]":             {"rwxp", "[stack]"},
+		"rw-p 001d3000 08:01 1234       /lib/a b.so":         {"rw-p", "/lib/a b.so"},
+		"rw-s 00000000 00:01 7          /dev/zero (deleted)": {"rw-s", "/dev/zero (deleted)"},
+		"---p 00000000 00:00 0":                              {"---p", ""},
+		"rw":                                                 {"----", ""},
+		"":                                                   {"----", ""},
 	} {
 		for _, r := range []sys.Range{{Start: 0x400000, End: 0x7f89abcde000}, {Start: 0xffffffffff600000, End: 0xffffffffff601000}} {
 			line := fmt.Sprintf("%08x-%08x %s", r.Start, r.End, rest)
-			if got, couldHoldFiber := parseMapping(line); got != r || couldHoldFiber != want {
-				t.Errorf("%q gave %#x, %v", line, got, couldHoldFiber)
+			if got, permissions, name := ParseMapping(line); got != r || [2]string{permissions, name} != want {
+				t.Errorf("%q gave %#x, %q, %q", line, got, permissions, name)
 			}
 		}
 	}
@@ -141,11 +138,11 @@ func TestEachMappingVisitsEveryLineOnce(t *testing.T) {
 	var s Set
 	seen := map[sys.Range]int{}
 	complete := s.Init(nil, nil) && s.EachMapping(func(line []byte) {
-		r, couldHoldFiber := parseMapping(string(line))
+		r, permissions, _ := ParseMapping(string(line))
 		if r.Empty() {
 			t.Errorf("%q is not the start of a line", line)
 		}
-		if couldHoldFiber {
+		if permissions == "rw-p" {
 			seen[r]++
 		}
 	})

@@ -2,6 +2,7 @@ package roots
 
 import (
 	"tansu/internal/mark"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -48,12 +49,19 @@ func (s *Set) NoticeStack(t *threads.Thread, sp sys.Addr) {
 
 // ScanThread scans a thread's registers, stacks and thread-local variables.
 func (s *Set) ScanThread(t *threads.Thread, at threads.Position) {
+	s.Enter(format.ThreadLocals, t.ID, t.StaticTLS)
 	s.scanThreadLocals(t)
 	if at.SP == 0 {
 		return
 	}
 	s.fakeStack = t.FakeStack
+	s.Enter(format.Registers, t.ID, sys.Range{})
 	s.scanAs(at.Registers, direct, mark.Stack)
+	if s.InKernel {
+		s.Enter(format.Kernel, t.ID, sys.Range{})
+		s.scanValue(at.SignalStack.Start)
+	}
+	s.Enter(format.Stack, t.ID, sys.Range{Start: at.SP.Minus(sys.RedZone), End: max(t.Bottom, at.SP)})
 	if at.Interrupted {
 		s.scanRedZone(at.SP)
 	}
@@ -111,7 +119,7 @@ func (s *Set) scanStack(t *threads.Thread, sp sys.Addr) {
 		return
 	case declaredStack:
 		// A client that moves the bottom looks after its other stacks itself.
-		if stack := (sys.Range{Start: sp, End: t.Bottom}); stack.Mapped() && s.scanAs(stack, guarded, mark.Stack) {
+		if used := (sys.Range{Start: sp, End: t.Bottom}); used.Mapped() && s.scanAs(used, guarded, mark.Stack) {
 			return
 		}
 		s.wide = true
@@ -143,7 +151,7 @@ func (s *Set) scanSuspendedOwn(t *threads.Thread) {
 			step /= 2
 		}
 	}
-	s.scanAs(t.Own, sparse, mark.Stack)
+	s.scanAs(t.Own, anyStack, mark.Stack)
 }
 
 // scanFakeFrames scans the frames that AddressSanitizer keeps off the stack, and that words of r point into.

@@ -4,11 +4,12 @@ import (
 	"strings"
 
 	"tansu/internal/mark"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
 
-// A suspended fiber that nobody declared may have its stack and registers anywhere.
-// So once there is one, every writable mapping that is private or anonymous is a root.
+// A suspended fiber that nobody declared may have its stack and registers anywhere. So once
+// there is one, or if the client asks, every page that the process has written is a root, unless it is a file's.
 
 // ScanWide does that, if it is needed. It comes after the other scans, which may find
 // the need. It returns false if the mappings cannot be read; then nothing may be freed.
@@ -17,14 +18,24 @@ func (s *Set) ScanWide() bool {
 		return true
 	}
 	return s.EachMapping(func(line []byte) {
-		r, couldHoldFiber := parseMapping(sys.Text(line))
-		if !couldHoldFiber {
-			r = sys.Range{Start: max(r.Start, s.unrecorded.Start), End: min(r.End, s.unrecorded.End)}
+		r, permissions, name := ParseMapping(sys.Text(line))
+		s.noticeRing(name)
+		if r.Overlaps(s.heap.Range()) && !strings.HasPrefix(permissions, "rw") {
+			s.Hazard = "the program has changed the protection of memory from malloc"
 		}
-		if !s.isSanitizerShadow(r) {
-			s.scanUnlessOurs(r)
+		how := sparse
+		switch isPrivate := permissions[3] == 'p'; {
+		case permissions[0] != 'r' || s.isSanitizerShadow(r) || strings.HasPrefix(name, "[v"):
+			return
+		case isPrivate && (permissions[1] == 'w' || s.Everything > 0):
+		case !isPrivate && isSharedMemory(name):
+			how = shared
+		default:
+			r, how = sys.Range{Start: max(r.Start, s.unrecorded.Start), End: min(r.End, s.unrecorded.End)}, guarded
 		}
-	})
+		s.Enter(format.Mapping, 0, r)
+		s.scanUnlessOurs(r, how)
+	}) && (!s.InKernel || s.ScanKernel())
 }
 
 // EachMapping visits the lines of the kernel's list of mappings, cut short if they are very long.
@@ -33,15 +44,28 @@ func (s *Set) EachMapping(visit func(line []byte)) bool {
 	return sys.EachLine("/proc/thread-self/maps\x00", s.buffer.text[:], visit)
 }
 
-// parseMapping reads a line such as "7f00-7f80 rw-p …".
-func parseMapping(line string) (r sys.Range, couldHoldFiber bool) {
+// ParseMapping reads a line such as "7f00-7f80 rw-p 0000 00:00 0  [heap]".
+func ParseMapping(line string) (r sys.Range, permissions, name string) {
 	r.Start, line = sys.ParseHex(line)
 	r.End, line = sys.ParseHex(strings.TrimPrefix(line, "-"))
-	const sharedAnonymous = "/dev/zero (deleted)"
-	if !strings.HasPrefix(line, " rw") {
-		return r, false
+	if len(line) < len(" rw-p") {
+		return r, "----", ""
 	}
-	return r, strings.HasPrefix(line[min(4, len(line)):], "p") || strings.HasSuffix(line, sharedAnonymous)
+	const fieldsBeforeName = 4
+	name = line[1:]
+	for range fieldsBeforeName {
+		_, name, _ = strings.Cut(name, " ")
+	}
+	return r, line[1:len(" rw-p")], sys.SkipSpaces(name)
+}
+
+func isSharedMemory(name string) bool {
+	for _, prefix := range [...]string{"/dev/zero", "/dev/shm/", "/memfd:", "/SYSV", "[anon_shmem:"} {
+		if strings.HasPrefix(name, prefix) {
+			return true
+		}
+	}
+	return false
 }
 
 // isSanitizerShadow knows the terabytes in which AddressSanitizer keeps a byte for every eight.
@@ -51,49 +75,66 @@ func (s *Set) isSanitizerShadow(r sys.Range) bool {
 }
 
 // scanUnlessOurs subtracts by address, since the kernel may merge our mappings with their neighbours.
-func (s *Set) scanUnlessOurs(r sys.Range) {
+func (s *Set) scanUnlessOurs(r sys.Range, how access) {
 	tables := s.heap.Regions()
-	regions := [...]*sys.Region{tables[0], tables[1], tables[2], tables[3], s.WeakEntries}
+	ours := [...]sys.Range{tables[0].Range(), tables[1].Range(), tables[2].Range(), tables[3].Range(), sys.ArenaRange(), {}}
+	if s.WeakEntries != nil {
+		ours[len(ours)-1] = s.WeakEntries.Range()
+	}
 	for !r.Empty() {
 		next := sys.Range{Start: r.End, End: r.End}
-		for i := range len(regions) + 1 {
-			ours := sys.ArenaRange()
-			if i < len(regions) && regions[i] != nil {
-				ours = regions[i].Range()
-			}
-			if ours.End > r.Start && ours.Start < next.Start {
-				next = ours
+		for _, own := range &ours {
+			if own.End > r.Start && own.Start < next.Start {
+				next = own
 			}
 		}
-		s.scanStatic(sys.Range{Start: r.Start, End: next.Start}, sparse, mark.Stack)
+		s.scanStatic(sys.Range{Start: r.Start, End: next.Start}, how, mark.Stack)
 		r.Start = next.End
 	}
 }
 
-// scanTouched skips the pages that are neither in memory nor in swap, if the kernel will say which they are.
-func (s *Set) scanTouched(r sys.Range, source mark.Source) {
-	const presentOrSwapped = 3 << 62
+// scanTouched skips the pages that cannot hold anything that the program wrote, if the kernel will say which they are.
+func (s *Set) scanTouched(r sys.Range, how access, source mark.Source) {
+	run := sys.Range{Start: r.Start, End: r.Start}
+	for at := r.Start; at < r.End; {
+		first := at.RoundDown(sys.PageSize)
+		pages := s.buffer.pages[:min(sys.Size(r.End.RoundUp(sys.PageSize)-first)/sys.PageSize, sys.Size(len(s.buffer.pages)))]
+		if !s.findTouched(first, pages, how) {
+			run.End = r.End
+			break
+		}
+		s.Scanned += sys.Size(len(pages)) * sys.WordSize
+		for _, touched := range pages {
+			if at = min((at + 1).RoundUp(sys.PageSize), r.End); touched == 0 {
+				s.scanAs(run, guarded, source)
+				run.Start = at
+			}
+			run.End = at
+		}
+	}
+	s.scanAs(run, guarded, source)
+}
+
+// findTouched sets each entry to zero or not, and reports whether it could.
+func (s *Set) findTouched(first sys.Addr, pages []uint64, how access) bool {
+	const presentOrSwapped, ofFile = 3 << 62, 1 << 61
+	entries := sys.AddrOf(&pages[0]).Span(sys.Size(len(pages)) * sys.WordSize).Bytes()
+	if how == shared {
+		// A child process has no entries in its page tables for what it inherited.
+		known := first.FindResident(entries[:len(pages)])
+		for i := len(pages) - 1; i >= 0; i-- {
+			pages[i] = uint64(entries[i] & 1)
+		}
+		return known
+	}
 	if s.pagemap == 0 {
 		s.pagemap = sys.Open("/proc/thread-self/pagemap\x00")
 	}
-	pages := &s.buffer.pages
-	for !r.Empty() {
-		first := r.Start.RoundDown(sys.PageSize)
-		count := min(sys.Size(r.End.RoundUp(sys.PageSize)-first)/sys.PageSize, sys.Size(len(pages)))
-		entries := sys.AddrOf(pages).Span(count * sys.WordSize).Bytes()
-		if s.pagemap.ReadAt(entries, sys.Size(first)/sys.PageSize*sys.WordSize) != len(entries) {
-			s.scanAs(r, guarded, source)
-			return
+	known := s.pagemap.ReadAt(entries, sys.Size(first)/sys.PageSize*sys.WordSize) == len(entries)
+	for i, entry := range pages {
+		if pages[i] &= presentOrSwapped; entry&ofFile != 0 && how == sparse {
+			pages[i] = 0
 		}
-		run := sys.Range{Start: r.Start, End: r.Start}
-		for _, entry := range pages[:count] {
-			r.Start = min((r.Start + 1).RoundUp(sys.PageSize), r.End)
-			if entry&presentOrSwapped == 0 {
-				s.scanAs(run, guarded, source)
-				run.Start = r.Start
-			}
-			run.End = r.Start
-		}
-		s.scanAs(run, guarded, source)
 	}
+	return known
 }

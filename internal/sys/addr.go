@@ -77,6 +77,9 @@ func (r Range) Has(a Addr) bool { return r.Start <= a && a < r.End }
 // Covers reports whether all of inner is in the range.
 func (r Range) Covers(inner Range) bool { return r.Start <= inner.Start && inner.End <= r.End }
 
+// Overlaps reports whether two ranges that are not empty share an address.
+func (r Range) Overlaps(other Range) bool { return r.Start < other.End && other.Start < r.End }
+
 // Words shrinks the range to whole, aligned words.
 func (r Range) Words() Range { return Range{r.Start.RoundUp(WordSize), r.End.RoundDown(WordSize)} }
 

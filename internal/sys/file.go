@@ -47,6 +47,12 @@ func ReadStart(path string, text []byte) string {
 	return Text(text[:max(length, 0)])
 }
 
+// ReadLink returns as much of a link's target as fits in text. The path must be followed by a zero byte.
+func ReadLink(path string, text []byte) string {
+	length := rawSyscall(syscall.SYS_READLINK, uintptr(StringAddr(path)), uintptr(unsafe.Pointer(&text[0])), uintptr(len(text)), 0, 0, 0)
+	return Text(text[:max(length, 0)])
+}
+
 // EachNumberIn visits a folder's names that are numbers, and reports whether it read them all. The path must be followed by a zero byte.
 func EachNumberIn(path string, text []byte, visit func(int)) bool {
 	folder := Open(path)
@@ -98,6 +104,14 @@ func EachLine(path string, text []byte, visit func(line []byte)) bool {
 
 // Text views bytes as a string, for as long as they do not change.
 func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// SkipSpaces returns what follows the spaces that text starts with.
+func SkipSpaces(text string) string {
+	for text != "" && text[0] == ' ' {
+		text = text[1:]
+	}
+	return text
+}
 
 // ParseHex reads a number in lower-case hexadecimal, and returns what follows it.
 func ParseHex(text string) (value Addr, rest string) {

@@ -22,6 +22,12 @@ const (
 	HeapZone     Zone = 0x6880_8000_0000
 )
 
+// zoneShift keeps the regions of a process's second collector apart from the first's.
+var zoneShift Zone
+
+// UseSecondZones comes before any region is mapped.
+func UseSecondZones() { zoneShift = 0x600_0000_0000 }
+
 // A Region is zeroed memory that grows in place.
 type Region struct {
 	Start      Addr
@@ -49,7 +55,7 @@ func (r *Region) mapUpTo(size Size, zone Zone) bool {
 	}
 	const attempts, randomBits = 4, 0x3f_3fe0_0000
 	for range attempts {
-		r.Start = Addr(zone) + Addr(Mix(uint64(Now())^uint64(AddrOf(r))))&randomBits
+		r.Start = Addr(zone+zoneShift) + Addr(Mix(uint64(Now())^uint64(AddrOf(r))))&randomBits
 		if r.mapAt(r.Start.Span(size)) {
 			return true
 		}
@@ -117,12 +123,17 @@ func (r Range) Resident() (size Size) {
 	var pages [512]byte
 	for ; !r.Empty(); r.Start = r.Start.Plus(Size(len(pages)) * PageSize) {
 		count := min(r.Size()/PageSize, Size(len(pages)))
-		rawSyscall(syscall.SYS_MINCORE, uintptr(r.Start), uintptr(count*PageSize), uintptr(unsafe.Pointer(&pages)), 0, 0, 0)
+		r.Start.FindResident(pages[:count])
 		for _, page := range pages[:count] {
 			size += Size(page&1) * PageSize
 		}
 	}
 	return size
+}
+
+// FindResident sets the low bit for each page from a on that is in memory, and reports whether it could.
+func (a Addr) FindResident(pages []byte) bool {
+	return rawSyscall(syscall.SYS_MINCORE, uintptr(a), uintptr(len(pages))*uintptr(PageSize), uintptr(unsafe.Pointer(unsafe.SliceData(pages))), 0, 0, 0) == 0
 }
 
 // WipeOnFork makes the range read as zero in any child process.

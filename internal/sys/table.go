@@ -44,16 +44,20 @@ func (t *Table[V]) linkTo(key Addr) *entryNumber {
 	return link
 }
 
+// IndexOf returns the key's place in Entries, or -1.
+func (t *Table[V]) IndexOf(key Addr) int {
+	if t.Len() == 0 {
+		return -1
+	}
+	return int(*t.linkTo(key)) - 1
+}
+
 // Find returns the key's value, or nil. The pointer lasts until the table next changes.
 func (t *Table[V]) Find(key Addr) *V {
-	if t.Len() == 0 {
-		return nil
+	if index := t.IndexOf(key); index >= 0 {
+		return &t.entries.Items[index].Value
 	}
-	number := *t.linkTo(key)
-	if number == 0 {
-		return nil
-	}
-	return &t.entries.Items[number-1].Value
+	return nil
 }
 
 // Add adds a key that is not in the table, and reports whether there was memory for it.

@@ -47,6 +47,18 @@ func (v *Vec[T]) Pop() T {
 	return item
 }
 
+// Retain removes the items that keep rejects.
+func (v *Vec[T]) Retain(keep func(*T) bool) {
+	kept := 0
+	for i := range v.Items {
+		if item := &v.Items[i]; keep(item) {
+			v.Items[kept] = *item
+			kept++
+		}
+	}
+	v.Items = v.Items[:kept]
+}
+
 // Len counts the items.
 func (v *Vec[T]) Len() int { return len(v.Items) }
 

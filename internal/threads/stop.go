@@ -59,6 +59,20 @@ func (r *Registry) Leave(t *Thread) {
 //go:noinline
 func (t *Thread) leave() { t.busy = 0 }
 
+// AwaitRefills waits until no other thread is between Enter and Leave, and reports whether that came soon.
+// None can begin a refill while the caller holds the lock.
+func (r *Registry) AwaitRefills(self *Thread) bool {
+	deadline := sys.Now() + patience/10
+	for t := range r.All {
+		for ; t != self && atomic.LoadUint32(&t.busy) != 0; sys.Yield() {
+			if sys.Now() > deadline {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func (r *Registry) signal(t *Thread) sys.Delivery {
 	record := sys.Addr(0)
 	if t.stranger {

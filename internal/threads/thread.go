@@ -42,6 +42,8 @@ type Thread struct {
 	roll     int
 	// ExitRounds counts the rounds of key destructors that the exiting thread has been through.
 	ExitRounds uint8
+	// SampleWeight is what the object just allocated stands for in the profile, or 0.
+	SampleWeight sys.Size
 	// signalledAt is when the last signal was sent.
 	signalledAt sys.Nanos
 

@@ -40,21 +40,10 @@ func (t *Toggles) Add(object sys.Addr, isStrong bool) Status {
 	return Success
 }
 
-func (t *Toggles) retain(keep func(*toggle) bool) {
-	kept := 0
-	for i := range t.refs.Items {
-		if ref := &t.refs.Items[i]; keep(ref) {
-			t.refs.Items[kept] = *ref
-			kept++
-		}
-	}
-	t.refs.Items = t.refs.Items[:kept]
-}
-
 // Update asks the client about each reference. The world is running.
 func (t *Toggles) Update() {
 	if t.Decide != 0 {
-		t.retain(func(ref *toggle) bool {
+		t.refs.Retain(func(ref *toggle) bool {
 			ref.status = toggleStatus(t.Decide.Call(ref.object, 0, 0, 0))
 			return ref.status != dropped
 		})
@@ -79,5 +68,5 @@ func (t *Toggles) Pin(round *compact.Round) {
 
 // ForgetDead forgets the references to unmarked objects.
 func (t *Toggles) ForgetDead(h *heap.Heap) {
-	t.retain(func(ref *toggle) bool { return !isDead(h, ref.object) })
+	t.refs.Retain(func(ref *toggle) bool { return !isDead(h, ref.object) })
 }

@@ -5,6 +5,7 @@ void *tansu_allocate_slowly(struct request r) {
     tansu_attend_to_finalizers();
     do {
         void *object = tansu_allocate(r.size, r.alignment, r.kind, r.unpadded, r.ignore_off_page);
+        if (object && tansu_local.sampled) tansu_note_site(object, r.size);
         if (object) return object;
     } while (tansu_attend_to_finalizers());
     return GC_oom_fn(r.size);
@@ -54,7 +55,7 @@ void *tansu_alloc_movable_array(tansu_layout layout, size_t count) {
 /* Nothing reads the layout of an object without pointers, so any tag but zero will do. */
 void *tansu_alloc_movable_data(size_t size) { return allocate_movable(size, TANSU_MOVABLE_DATA, 1); }
 
-int GC_is_heap_ptr(const void *pointer) { return (uintptr_t)pointer - tansu_view.base < tansu_view.size; }
+int GC_is_heap_ptr(const void *pointer) { return is_in_heap(pointer); }
 
 void *GC_base(void *pointer) {
     if (!GC_is_heap_ptr(pointer)) return NULL;
@@ -63,6 +64,15 @@ void *GC_base(void *pointer) {
 }
 
 size_t GC_size(const void *object) { return size_of_object(object); }
+
+static inline void recycle(void *object, struct tansu_bin *bin, int kind) {
+    if (!likely(can_recycle(object, bin))) {
+        if (object) tansu_free(object);
+        return;
+    }
+    if (kind == TANSU_NORMAL) clear_slot(object, bin->slot_size);
+    push(object, bin);
+}
 
 void GC_free(void *object) {
     int kind = 0;

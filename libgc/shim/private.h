@@ -48,6 +48,9 @@ struct request {
 void *tansu_allocate_slowly(struct request request);
 void *tansu_refill(size_t size, int kind, bool ignore_off_page);
 
+/* Records where an object was allocated, for a profile or a report of leaks. */
+void tansu_note_site(void *object, size_t size);
+
 /* Runs the destructors that are due, unless this thread cannot now. Returns how many ran. */
 int tansu_run_destructors(void);
 
@@ -92,6 +95,8 @@ void tansu_help(void *marker);
 void tansu_run_errand(void);
 bool tansu_holds_lock(void);
 void tansu_adopt_thread(void);
+bool tansu_note_known_site(void *object, size_t size, void **innermost_place);
+void tansu_note_new_site(void *object, size_t size, const struct tansu_frame *frames, size_t count);
 bool tansu_add_weak_table(void *object);
 void tansu_before_fork(void);
 void tansu_after_fork(void);

@@ -94,6 +94,10 @@ struct tansu_weak_entry {
     uint32_t generation, next;
 };
 
+struct tansu_frame {
+    uintptr_t address, place;
+};
+
 struct tansu_barrier {
     uintptr_t base;
     size_t size;
@@ -125,6 +129,9 @@ struct tansu_local {
     struct tansu_thread *thread;
     bool unrecorded; /* the thread should be known, but there was no memory for its record */
     bool helper;     /* the thread is the collector's own */
+    bool exited;     /* it is past its last key destructor */
+    bool sampled;    /* the object just allocated is a sample for the profile */
+    uint8_t frees;   /* calls of free before it was known */
     /* While the thread runs destructors, the first serial number given out since it began. Otherwise 0. */
     uintptr_t destroying_since;
     /* The innermost frame that is running finalizers, how deep it is, and the calls passed over since. */
@@ -178,6 +185,11 @@ extern struct tansu_errand tansu_errand;
 extern int tansu_finalizers_due;
 extern void *tansu_dying;
 extern const char *tansu_weak_entries;
+
+/* For libtansu-malloc.so. Requests below the limit may take the quick path. It is 0 for a report. */
+extern bool tansu_serves_malloc, tansu_pointers_left;
+extern size_t tansu_quick_limit;
+
 extern int tansu_output_fd, tansu_error_fd, tansu_log_fd;
 extern bool tansu_log_collections, tansu_loop_on_abort;
 

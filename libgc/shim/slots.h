@@ -61,6 +61,8 @@ static inline void *allocate_typed(size_t size, int kind, const GC_word *tail, s
     return object;
 }
 
+static inline bool is_in_heap(const void *pointer) { return (uintptr_t)pointer - tansu_view.base < tansu_view.size; }
+
 /* The unit in which an object starts exactly at pointer, or NULL. */
 static inline const struct tansu_unit *unit_of_object(const void *pointer) {
     uintptr_t offset = (uintptr_t)pointer - tansu_view.base;
@@ -100,12 +102,11 @@ static inline void clear_slot(char *slot, size_t size) {
     memset(last, 0, TANSU_GRANULE);
 }
 
-static inline void recycle(void *object, struct tansu_bin *bin, int kind) {
-    if (!likely(bin && bin->freed < TANSU_SPILL_AFTER && bin->list != object && !tansu_view.verify)) {
-        if (object) tansu_free(object);
-        return;
-    }
-    if (kind == TANSU_NORMAL) clear_slot(object, bin->slot_size);
+static inline bool can_recycle(const void *object, const struct tansu_bin *bin) {
+    return bin && bin->freed < TANSU_SPILL_AFTER && bin->list != object && !tansu_view.verify;
+}
+
+static inline void push(void *object, struct tansu_bin *bin) {
     *(void **)object = bin->list;
     keep_order();
     bin->list = object;

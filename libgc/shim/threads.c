@@ -22,6 +22,8 @@ void _dl_get_tls_static_info(size_t *size, size_t *alignment);
 __attribute__((weak)) void *__asan_get_current_fake_stack(void);
 __attribute__((weak)) void *__asan_addr_is_in_fake_stack(void *stack, void *address, void **start, void **end);
 
+extern __attribute__((weak)) struct tansu_signalling tansu_malloc_signalling;
+
 static pthread_key_t exit_key;
 
 /* Known unless another thread loaded the library. In a forked child, the first thread's id does not tell. */
@@ -41,7 +43,8 @@ void tansu_describe_thread(struct tansu_thread_facts *facts) {
     uintptr_t top = self == main_thread ? (uintptr_t)__libc_stack_end : self;
     *facts = (struct tansu_thread_facts){self, top - 1, top, size, 0, true};
     pthread_attr_t attributes;
-    if (self != main_thread && pthread_getattr_np(self, &attributes) == 0) {
+    /* glibc calls malloc with the lock that this takes. */
+    if (self != main_thread && !tansu_serves_malloc && pthread_getattr_np(self, &attributes) == 0) {
         pthread_attr_getstack(&attributes, (void **)&facts->stack_start, &size);
         pthread_attr_destroy(&attributes);
         facts->stack_end = facts->stack_start + size;
@@ -84,6 +87,7 @@ void tansu_set_up_process(struct tansu_process *process) {
         .single_threaded = &__libc_single_threaded,
         .find_fake_frame = (uintptr_t)__asan_addr_is_in_fake_stack,
     };
+    if (&tansu_malloc_signalling) tansu_signalling = &tansu_malloc_signalling;
     if (pthread_key_create(&exit_key, on_thread_exit) || pthread_atfork(tansu_before_fork, tansu_after_fork, tansu_after_fork))
         tansu_abort("tansu: cannot start: the C library has no room for a thread key or a fork handler");
 }

@@ -12,6 +12,10 @@ const char tansu_version_text[] = TANSU_VERSION;
 int tansu_output_fd = STDOUT_FILENO, tansu_error_fd = STDERR_FILENO, tansu_log_fd = STDERR_FILENO;
 bool tansu_log_collections, tansu_loop_on_abort;
 
+__attribute__((weak)) bool tansu_serves_malloc;
+size_t tansu_quick_limit;
+bool tansu_pointers_left;
+
 #define PRINTER(name, fd)                    \
     void name(const char *format, ...) {     \
         int saved_errno = errno;             \

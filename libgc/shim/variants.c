@@ -18,6 +18,7 @@ void GC_generic_malloc_many(size_t size, int kind, void **list) {
     tansu_attend_to_finalizers();
     do tansu_allocate_list(size, kind, list);
     while (!*list && tansu_attend_to_finalizers());
+    if (*list && tansu_local.sampled) tansu_note_site(*list, size);
     if (!*list && size > TANSU_MAX_SMALL && (*list = GC_oom_fn(size))) GC_NEXT(*list) = NULL;
 }
 

@@ -1,0 +1,115 @@
+package collector
+
+import (
+	"cmp"
+
+	"tansu/internal/heap"
+	"tansu/internal/snapshot/format"
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+)
+
+// A collector that serves malloc expects the program to free nearly everything. It puts freed slots
+// to new uses without a collection, and looks for leaks only as the heap grows, less and less often while it finds none.
+type mallocing struct {
+	Serves format.Heap
+	// Halted says why there are no more collections, or is empty.
+	Halted string
+	// pointersLeft is the shim's note that it saw a block's address given to the kernel.
+	pointersLeft *bool
+	tellHalted   func(reason string)
+
+	// No collection is due while the heap is within quietSize. Growth is what the latest one was to make room for.
+	quietSize, growth sys.Size
+}
+
+const leastQuietSize = 32 * sys.MiB
+
+// ServeMalloc comes before Init. A program that expects no threads gets none.
+func (c *Collector) ServeMalloc(reportOnly bool, pointersLeft *bool, tellHalted func(string)) {
+	c.mallocing = mallocing{Serves: format.Malloc, pointersLeft: pointersLeft, tellHalted: tellHalted, quietSize: leastQuietSize}
+	if reportOnly {
+		c.Serves = format.MallocReport
+	}
+	c.Options.Markers, c.Hooks.Warn = 1, 0
+	c.Roots.Everything, c.Roots.InKernel, c.Tracer.Lax = 1, true, true
+}
+
+// Hazard names something that can hide pointers from the latest search for roots, or is empty.
+func (c *Collector) Hazard() string {
+	switch {
+	case c.Serves == format.Collected:
+		return ""
+	case *c.pointersLeft:
+		return "the program has sent the address of a block through a pipe, a socket or a signal"
+	case !c.mayReadProcfs():
+		return "the program has installed a seccomp filter, which may forbid a search of its memory"
+	}
+	return cmp.Or(c.Halted, c.Roots.Hazard)
+}
+
+// haltOnHazard reports whether there was one.
+func (c *Collector) haltOnHazard() bool {
+	if hazard := c.Hazard(); hazard != "" && c.Halted == "" {
+		c.Halted = hazard
+		c.tellHalted(hazard)
+	}
+	return c.Halted != ""
+}
+
+// reviewLeaks runs after a collection.
+func (c *Collector) reviewLeaks(reclaimed, allocated sys.Size) {
+	if c.Serves == format.Collected {
+		return
+	}
+	if c.quietSize = leastQuietSize; reclaimed < allocated/8 {
+		c.quietSize = max(3*(c.pacer.Live()+c.growth)+c.Roots.Scanned, leastQuietSize)
+	}
+}
+
+// hasManySpares reports whether sweeping the freed slots would be worth a pass over the heap's tables.
+func (c *Collector) hasManySpares(least, share sys.Size) bool {
+	return c.Serves != format.Collected && c.phase == idle && c.Heap.Spare >= max(least, c.Heap.InBlocks()/share)
+}
+
+// sweepSpares returns the freed slots to their blocks, and frees the blocks that are then empty. It stops no thread.
+func (c *Collector) sweepSpares(self *threads.Thread) {
+	if c.NoticeFork(self); c.Threads.AwaitRefills(self) {
+		c.Heap.SweepSpares()
+		c.settledBlocks = min(c.settledBlocks, c.Heap.InBlocks())
+	}
+}
+
+// giveBack follows a free that took the lock. It keeps enough that a program that works in rounds seldom pays for new pages.
+func (c *Collector) giveBack(self *threads.Thread) {
+	const kept = 32 * sys.MiB
+	if c.hasManySpares(2*kept, 2) {
+		c.sweepSpares(self)
+	}
+	if room := kept + c.Heap.InBlocks()/2; c.Serves != format.Collected && c.Heap.Kept() > 2*room {
+		c.planRelease(room)
+		c.finishRelease()
+	}
+}
+
+// Trim gives back all free memory, and reports whether there was any. Self may be nil.
+func (c *Collector) Trim(self *threads.Thread) bool {
+	before := c.Heap.Resident()
+	if self != nil {
+		c.SpillCache(self)
+	}
+	// Some programs call this all the time.
+	if c.hasManySpares(256*sys.KiB, 256) {
+		c.sweepSpares(self)
+	}
+	c.ReleaseAll()
+	return c.Heap.Resident() < before
+}
+
+// keepSuspects ends a marking that must free nothing.
+func (c *Collector) keepSuspects() {
+	c.Heap.EachWhite(heap.Normal, false, func(block heap.Object) {
+		noteOf(block).accuse()
+		c.Heap.Mark(block.Start)
+	})
+}

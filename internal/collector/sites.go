@@ -1,0 +1,84 @@
+package collector
+
+import (
+	"tansu/internal/heap"
+	"tansu/internal/profile"
+	"tansu/internal/snapshot/format"
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+)
+
+// A blockNote ends each block of a MallocReport.
+type blockNote struct {
+	site profile.Site
+	// slack is how much less than the slot was asked for, or'ed with suspect.
+	slack uint32
+}
+
+// BlockNoteSize is what a MallocReport adds to each request.
+const BlockNoteSize = sys.WordSize
+
+// suspect marks a block that a collection could not reach.
+const suspect = 1 << 31
+
+func noteOf(block heap.Object) *blockNote {
+	return sys.At[blockNote](block.Range().End.Minus(BlockNoteSize))
+}
+
+func (n *blockNote) accuse() { n.slack |= suspect }
+
+func (n *blockNote) asked(block heap.Object) sys.Size {
+	return block.Size.Less(sys.Size(n.slack &^ suspect))
+}
+
+// NoteSite records where an object came from, which was just allocated with that size. Weight is 0 unless it is a sample.
+func (c *Collector) NoteSite(start sys.Addr, size sys.Size, site profile.Site, weight sys.Size) {
+	object := c.Heap.ObjectAt(start)
+	if c.Serves == format.MallocReport {
+		noteOf(object).site = site
+		c.NoteResized(start, size)
+		c.Heap.Watch(start)
+	}
+	if weight != 0 {
+		c.Profile.Add(site, object.Size, weight, c.Weak.Make(&c.Heap, start), &c.Weak)
+	}
+}
+
+// NoteResized is for a block of a MallocReport. It needs no lock.
+func (c *Collector) NoteResized(start sys.Addr, size sys.Size) {
+	block := c.Heap.SlotAt(start)
+	note := noteOf(block)
+	note.slack = note.slack&suspect | uint32(min(block.Size-size, suspect-1))
+}
+
+// noteFreed is told of the watched objects that the program frees.
+func (c *Collector) noteFreed(object heap.Object) {
+	c.Weak.Clear(object.Start)
+	c.WeakTables.Drop(object.Start)
+	if note := noteOf(object); c.Serves == format.MallocReport && note.slack&suspect != 0 {
+		c.Profile.AddMistake(note.site, note.asked(object))
+	}
+}
+
+// sample decides whether the object about to be taken from a Bin, just refilled, is a sample.
+//
+// The quick path counts nothing. So if a sample falls among the slots, the Bin gives
+// up those from there on, and the object that brings the thread back for more is the sample.
+func (c *Collector) sample(self *threads.Thread, kind heap.Kind, class heap.Class, refilled sys.Size, locked bool) {
+	if !locked {
+		c.Profile.Pass(refilled)
+		return
+	}
+	bin := self.Cache.Bin(kind, class)
+	size := sys.Size(bin.SlotSize)
+	self.SampleWeight = c.Profile.TakeOwed(sys.AddrOf(bin))
+	before, weight := c.Profile.Advance(refilled, size)
+	switch kept := before / size; {
+	case weight == 0:
+	case kept == 0:
+		self.SampleWeight += weight
+	case c.Profile.Owe(sys.AddrOf(bin), weight):
+		rest := bin.Split(int(kept))
+		c.Stats.Allocated.Add(-uintptr(c.Heap.Spill(kind, class, &rest)))
+	}
+}

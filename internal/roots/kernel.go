@@ -1,0 +1,56 @@
+package roots
+
+import (
+	"strings"
+
+	"tansu/internal/mark"
+	"tansu/internal/snapshot/format"
+	"tansu/internal/sys"
+)
+
+// The kernel keeps words for a program, and gives them back later. Procfs lists those of epoll and of timers.
+
+// ScanKernel marks those, and notes as the Hazard any descriptor that may keep others. It reports whether it could read them all.
+func (s *Set) ScanKernel() bool {
+	s.Enter(format.Kernel, 0, sys.Range{})
+	complete := true
+	listed := sys.EachNumberIn("/proc/thread-self/fd\x00", s.buffer.copied[:], func(descriptor int) {
+		const costOfAsking = 4 * sys.KiB
+		s.Scanned += costOfAsking
+		var text [32]byte
+		switch target := sys.ReadLink(new(sys.Line).Text("/proc/thread-self/fd/").Int(descriptor).String(), text[:]); {
+		case target == "anon_inode:[eventpoll]":
+			complete = s.scanListed(new(sys.Line).Text("/proc/thread-self/fdinfo/").Int(descriptor).String(), " data: ") && complete
+		case strings.HasPrefix(target, "/dev/infiniband/") || strings.HasPrefix(target, "/dev/bus/usb/"):
+			s.Hazard = "the program uses a device that keeps addresses in its memory"
+		default:
+			s.noticeRing(target)
+		}
+	})
+	// The file is empty without timers.
+	s.scanListed("/proc/self/timers\x00", "/")
+	return listed && complete
+}
+
+func (s *Set) noticeRing(name string) {
+	switch {
+	case strings.HasSuffix(name, "anon_inode:[io_uring]"):
+		s.Hazard = "the program uses io_uring, which keeps pointers inside the kernel"
+	case strings.HasSuffix(name, "/[aio] (deleted)"):
+		s.Hazard = "the program uses the kernel's asynchronous I/O (AIO), which keeps pointers inside the kernel"
+	}
+}
+
+// scanListed scans the hexadecimal number that follows a label on any line of a file.
+func (s *Set) scanListed(path, label string) bool {
+	return sys.EachLine(path, s.buffer.text[:], func(line []byte) {
+		_, rest, _ := strings.Cut(sys.Text(line), label)
+		value, _ := sys.ParseHex(sys.SkipSpaces(rest))
+		s.scanValue(value)
+	})
+}
+
+func (s *Set) scanValue(value sys.Addr) {
+	s.buffer.pages[0] = uint64(value)
+	s.scanCopy(sys.AddrOf(&s.buffer.pages).Span(sys.WordSize), 0, mark.Stack)
+}

@@ -1,0 +1,76 @@
+package main
+
+// #include "shim/shim.h"
+// #include "shim/variables.h"
+import "C"
+
+import (
+	"tansu/internal/collector"
+	"tansu/internal/heap"
+	"tansu/internal/snapshot/format"
+	"tansu/internal/sys"
+)
+
+// libtansu-malloc.so is this library again, with malloc/ in front and every other name hidden. So it has
+// a collector to itself, which a client of libgc can neither see nor change.
+
+// firstStderr tells whether the program has put a file of its own in that place.
+var firstStderr sys.FileIdentity
+
+func servesMalloc() bool { return bool(C.tansu_serves_malloc) }
+
+// setUpForMalloc takes the place of the client's settings.
+func setUpForMalloc() {
+	sys.UseSecondZones()
+	firstStderr = sys.Stderr.Identity()
+	gc.ServeMalloc(variable(format.MallocVariable+"\x00").choice("it is not report", "report") != 0, as[bool](&C.tansu_pointers_left), sayWhyNotReclaiming)
+	C.tansu_log_collections = C.bool(variable("TANSU_MALLOC_STATS\x00").isOn())
+	tracking.forbidden = true
+	if gc.Serves != format.MallocReport {
+		C.tansu_quick_limit = C.size_t(heap.MaxSmall)
+	}
+}
+
+func sayWhyNotReclaiming(reason string) {
+	if sys.Stderr.Identity() == firstStderr {
+		new(sys.Line).Message("leaks are no longer looked for: ").Text(reason).Print(sys.Stderr)
+	}
+}
+
+//export tansu_allocate_block
+func tansu_allocate_block(n, alignment size) pointer {
+	if start(false); gc.Serves == format.MallocReport {
+		n = min(n, size(heap.MaxSize)+1) + size(collector.BlockNoteSize-gc.Heap.Padding)
+	}
+	return tansu_allocate(n, alignment, C.int(heap.Normal), false, false)
+}
+
+//export tansu_free_block
+func tansu_free_block(block pointer, again bool) {
+	// glibc frees a little on threads that are past telling of their exit, so only a steady freer gets a cache.
+	const steady = 64
+	if self := local(); self.thread == nil && !self.exited {
+		if self.frees++; self.frees > steady {
+			caller()
+		}
+	}
+	if again || !gc.Free(currentThread(), block.addr()) {
+		wrongObject(new(sys.Line), "free", block).Fatal()
+	}
+}
+
+//export tansu_renote_site
+func tansu_renote_site(block pointer, n size) pointer {
+	if gc.Heap.Has(block.addr()) {
+		gc.NoteResized(block.addr(), n.bytes())
+	}
+	return block
+}
+
+//export tansu_trim
+func tansu_trim() bool {
+	lockStarted()
+	released := gc.Trim(currentThread())
+	gc.Unlock()
+	return released
+}
