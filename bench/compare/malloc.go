@@ -41,25 +41,31 @@ func (b *bench) listMalloc(ctx context.Context) ([]workload, error) {
 	return append(all, loop("1", "1"), loop("4", "4"), loop("4-crossed", "4", "1")), err
 }
 
-// onEachMalloc preloads through env, which leaves GNU time on glibc's malloc.
 func (b *bench) onEachMalloc(ctx context.Context, command ...string) (program, error) {
-	preload := func(libraries ...string) []string {
-		return slices.Concat([]string{"env", "LD_PRELOAD=" + strings.Join(libraries, ":")}, command)
+	tansuIn := func(dir string) []string {
+		return []string{filepath.Join(dir, "libtansu-malloc.so"), filepath.Join(dir, libraryName)}
 	}
-	// The loader only warns of a library that it cannot find, so each is looked for first.
-	libraries := []string{filepath.Join(b.tansuDir, "libtansu-malloc.so"), "libmimalloc.so.2", "libjemalloc.so.2"}
-	for i, name := range libraries {
-		var err error
-		if libraries[i], err = findLibrary(ctx, name); err != nil {
-			return program{}, err
+	names := []string{"Tansu", glibc, mimalloc, jemalloc}
+	libraries := map[string][]string{"Tansu": tansuIn(b.tansuDir), mimalloc: {"libmimalloc.so.2"}, jemalloc: {"libjemalloc.so.2"}}
+	if b.beforeDir != "" {
+		names, libraries[earlierTansu] = append(names, earlierTansu), tansuIn(b.beforeDir)
+	}
+	var p program
+	for _, name := range names {
+		// The loader only warns of a library that it cannot find, so each is looked for first.
+		var paths []string
+		for _, library := range libraries[name] {
+			path, err := findLibrary(ctx, library)
+			if err != nil {
+				return program{}, err
+			}
+			paths = append(paths, path)
 		}
+		// Preloading through env leaves GNU time on glibc's malloc.
+		preload := []string{"env", "LD_PRELOAD=" + strings.Join(paths, ":")}
+		p.contenders = append(p.contenders, b.tansuContender(name, slices.Concat(preload, command)))
 	}
-	return program{contenders: []*contender{
-		b.tansuContender("Tansu", preload(libraries[0], filepath.Join(b.tansuDir, libraryName))),
-		{name: glibc, command: preload()},
-		{name: mimalloc, command: preload(libraries[1])},
-		{name: jemalloc, command: preload(libraries[2])},
-	}}, nil
+	return p, nil
 }
 
 func summariseMalloc(results []result) string {
