@@ -15,7 +15,7 @@ var callGroup = &group{
 	legend: "Nanoseconds for one operation, worst first. The speed-up is the baseline's time over Tansu's.",
 	list:   (*bench).listCalls,
 	columns: []column{
-		nameColumn(28),
+		nameColumn(32),
 		{"Speed-up", 9, func(r result) string { return ifBaseline(r, fmt.Sprintf("%.2fx", callSpeedUp(r))) }},
 		{"Tansu ns", 11, func(r result) string { return nanoseconds(r.tansu) }},
 		{"Baseline ns", 11, func(r result) string { return ifBaseline(r, nanoseconds(baseline(r))) }},
@@ -44,31 +44,51 @@ func (b *bench) listCalls(ctx context.Context) ([]workload, error) {
 	onBoehm := map[string][]string{}
 	var all []workload
 	for _, source := range []string{"allocation.c", "services.c", "tansu.c", "cxx.cpp", "pascal.pas", "objc.m"} {
-		s, err := b.buildSuite(ctx, "bench/calls/"+source)
-		var list sample
-		if err == nil {
-			list, err = b.tansuContender(source, s.tansu.with("--list").shared).run(ctx)
-		}
+		workloads, err := b.listSuite(ctx, "bench/calls/"+source, onBoehm)
 		if err != nil {
-			all = append(all, workload{stem(source), func(context.Context) (program, error) { return program{}, err }})
-			continue
+			workloads = []workload{{stem(source), func(context.Context) (program, error) { return program{}, err }}}
 		}
-		for listed := range strings.FieldsSeq(list.output) {
-			name := listed
-			if !strings.HasSuffix(source, ".c") {
-				name = stem(source) + "-" + listed
-			}
-			if s.boehm != nil {
-				onBoehm[name] = slices.Concat(s.boehm, []string{listed})
-			}
-			p := program{contenders: b.onTansu(s.tansu.with(listed)), boehm: onBoehm[cmp.Or(counterparts[name], name)], timing: byItself}
-			if s.ordinary != nil {
-				p.contenders = append(p.contenders, &contender{name: ordinaryHeap, command: slices.Concat(s.ordinary, []string{listed})})
-			}
-			all = append(all, workload{name, func(context.Context) (program, error) { return p, nil }})
-		}
+		all = append(all, workloads...)
 	}
 	return all, nil
+}
+
+// listSuite adds to onBoehm the command of each case that runs there, for its counterparts in later suites.
+func (b *bench) listSuite(ctx context.Context, source string, onBoehm map[string][]string) ([]workload, error) {
+	s, err := b.buildSuite(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := b.listCases(ctx, s.tansu.shared)
+	if err != nil {
+		return nil, err
+	}
+	ordinaryCases, err := b.listCases(ctx, s.ordinary)
+	var all []workload
+	for _, listed := range cases {
+		name := strings.ReplaceAll(listed, " ", "-")
+		if filepath.Ext(source) != ".c" {
+			name = stem(source) + "-" + name
+		}
+		if s.boehm != nil {
+			onBoehm[name] = slices.Concat(s.boehm, []string{listed})
+		}
+		p := program{contenders: b.onTansu(s.tansu.with(listed)), boehm: onBoehm[cmp.Or(counterparts[name], name)], timing: byItself}
+		if slices.Contains(ordinaryCases, listed) {
+			p.contenders = append(p.contenders, &contender{name: ordinaryHeap, command: slices.Concat(s.ordinary, []string{listed})})
+		}
+		all = append(all, workload{name, func(context.Context) (program, error) { return p, nil }})
+	}
+	return all, err
+}
+
+// listCases gives none for no command.
+func (b *bench) listCases(ctx context.Context, command []string) ([]string, error) {
+	if command == nil {
+		return nil, nil
+	}
+	list, err := b.tansuContender("", slices.Concat(command, []string{"--list"})).run(ctx)
+	return strings.FieldsFunc(list.output, func(r rune) bool { return r == '\n' }), err
 }
 
 func (b *bench) buildSuite(ctx context.Context, source string) (s suite, err error) {

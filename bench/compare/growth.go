@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -44,9 +43,9 @@ func (b *bench) listGrowth(ctx context.Context) ([]workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := b.tansuContender("shapes", built.with("--list").shared).run(ctx)
+	shapes, err := b.listCases(ctx, built.shared)
 	var all []workload
-	for name := range strings.FieldsSeq(list.output) {
+	for _, name := range shapes {
 		all = append(all, workload{name, func(context.Context) (program, error) {
 			larger := b.tansuContender(tenTimes, built.with(name, strconv.Itoa(10*smallerCount)).shared)
 			return program{contenders: append(b.onTansu(built.with(name, strconv.Itoa(smallerCount))), larger), timing: byItself}, nil
