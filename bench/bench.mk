@@ -28,7 +28,7 @@ bench-memory: packages lib $(if $(shell command -v micromamba),boehm)
 
 # The demo needs few of the packages, and needs them before the build.
 demo:
-	@.ci/need-packages gcc g++ libc6-dev binutils guile-3.0 time
+	@.ci/need-packages gcc g++ gobjc libc6-dev binutils guile-3.0 time
 	@$(MAKE) --no-print-directory all
 	@bench/demo $(BUILD)/bin/tansu
 
