@@ -43,21 +43,31 @@ func (h *Heap) Split() Split {
 	return SplitMemory(h.Memory, live, garbage)
 }
 
-// Print adds the split as a table.
+type part struct {
+	size  snapshot.Size
+	where string
+}
+
+func (s Split) parts() []part {
+	return []part{
+		{s.Live, "live objects"},
+		{s.Garbage, "garbage, not yet collected"},
+		{s.Fragmented, "fragmented: free slots between objects"},
+		{s.Free, "free, kept for new objects"},
+		{s.Tables, "the collector's tables"},
+		{s.Outside, "outside the collector: code, stacks, malloc and other mappings"},
+		{s.Resident, "in all"},
+	}
+}
+
+// Print adds the split as a table, less its empty parts.
 func (s Split) Print(page *terminal.Page) {
 	rows := [][]string{{"Resident", "Share", "Where"}}
-	add := func(size snapshot.Size, where string) {
-		rows = append(rows, []string{terminal.Bytes(size), share(size, s.Resident), where})
+	for _, part := range s.parts() {
+		if part.size > 0 {
+			rows = append(rows, []string{terminal.Bytes(part.size), share(part.size, s.Resident), part.where})
+		}
 	}
-	add(s.Live, "live objects")
-	if s.Garbage > 0 {
-		add(s.Garbage, "garbage, not yet collected")
-	}
-	add(s.Fragmented, "fragmented: free slots between objects")
-	add(s.Free, "free, kept for new objects")
-	add(s.Tables, "the collector's tables")
-	add(s.Outside, "outside the collector: code, stacks, malloc and other mappings")
-	add(s.Resident, "in all")
 	page.Table(rows)
 }
 

@@ -29,7 +29,7 @@ func measures(prefix string) []*profile.ValueType {
 func (b *builder) newMapping(mapping profile.Mapping) *profile.Mapping {
 	// These keep pprof from looking for the file, which may have changed.
 	mapping.HasFunctions, mapping.HasFilenames, mapping.HasLineNumbers, mapping.HasInlineFrames = true, true, true, true
-	mapping.ID = uint64(len(b.Mapping) + 1)
+	mapping.ID, mapping.File = uint64(len(b.Mapping)+1), terminal.Text(mapping.File)
 	b.Mapping = append(b.Mapping, &mapping)
 	return &mapping
 }
@@ -71,7 +71,7 @@ func (b *builder) addAllocations(s *snapshot.Snapshot) {
 	for i := range s.Modules {
 		module := &s.Modules[i]
 		mappings[module] = b.newMapping(profile.Mapping{
-			Start: uint64(module.Start), Limit: uint64(module.End), File: terminal.Text(module.Path), BuildID: symbols.BuildID(module),
+			Start: uint64(module.Start), Limit: uint64(module.End), File: module.Path, BuildID: symbols.BuildID(module),
 		})
 	}
 	locations := map[snapshot.Address]*profile.Location{}
