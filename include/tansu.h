@@ -127,7 +127,8 @@ size_t tansu_weak_table_keys(tansu_weak_table *table, void **keys, size_t room);
  * collection, never in other allocation, nor inside one another. They must not unwind. */
 typedef void (*tansu_destructor)(void *instance);
 
-/* Like GC_malloc. With a NULL destructor the result is an ordinary object. */
+/* Like GC_malloc. With a NULL destructor the result is an ordinary object. Otherwise
+ * it cannot be given to GC_realloc, and GC_free cancels its destructor. */
 void *tansu_alloc_instance(size_t size, tansu_destructor destructor);
 
 /* Asks whether the program's own request to destroy an object may go ahead. If so, the
@@ -144,6 +145,10 @@ int tansu_is_destroying(void);
 /* While there have been more calls with 1 than with 0, all the process's writable memory is
  * a root, malloc's included, and every thread is stopped for a collection, known or not. */
 void tansu_scan_all_memory(int on);
+
+/* From now on, pointers count at any alignment, as in packed structures, and with a tag in
+ * their top 16 bits. They may point anywhere into an object. Marking becomes slower. */
+void tansu_scan_unaligned(void);
 
 /* Writes the object graph to a file, for `tansu top` and the like. It holds no contents of
  * objects, and only its owner can read it. Returns 0, or an errno value, in which case an

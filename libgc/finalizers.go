@@ -97,7 +97,7 @@ func tansu_queue_all_finalizers() bool {
 
 //export GC_should_invoke_finalizers
 func GC_should_invoke_finalizers() C.int {
-	return cBool(gc.Finalizers.Pending.Load() || C.tansu_dying != nil)
+	return cBool(gc.Finalizers.Pending.Load() || C.tansu_dying.first != nil)
 }
 
 func checkLink(call string, link pointer) {

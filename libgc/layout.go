@@ -42,6 +42,7 @@ func _() {
 	_ = same[unsafe.Offsetof(C.struct_tansu_launch{}.value)-unsafe.Offsetof(threads.Launch{}.Value)]
 	_ = same[C.TANSU_INSTANCE-heap.Instance]
 	_ = same[unsafe.Sizeof(C.struct_tansu_frame{})-unsafe.Sizeof(profile.Frame{})]
+	_ = same[unsafe.Sizeof(C.struct_tansu_due{})-unsafe.Sizeof(finalize.Due{})]
 	_ = same[C.TANSU_DYING-finalize.Dying]
 	_ = same[C.TANSU_GENERATION_SHIFT-weak.GenerationShift]
 	_ = same[unsafe.Sizeof(C.struct_tansu_trailer{})-unsafe.Sizeof(finalize.Trailer{})]

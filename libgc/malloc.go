@@ -5,8 +5,8 @@ package main
 import "C"
 
 import (
-	"tansu/internal/collector"
 	"tansu/internal/heap"
+	"tansu/internal/profile"
 	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
@@ -40,7 +40,7 @@ func sayWhyNotReclaiming(reason string) {
 //export tansu_allocate_block
 func tansu_allocate_block(n, alignment size) pointer {
 	if start(false); gc.Serves == format.MallocReport {
-		n = min(n, size(heap.MaxSize)+1) + size(collector.BlockNoteSize-gc.Heap.Padding)
+		n = min(n, size(heap.MaxSize)+1) + size(profile.NoteSize-gc.Heap.Padding)
 	}
 	return tansu_allocate(n, alignment, C.int(heap.Normal), false, false)
 }

@@ -172,3 +172,10 @@ func tansu_scan_all_memory(on C.int) {
 	gc.Roots.Everything += int(2*cBool(on != 0) - 1)
 	gc.Unlock()
 }
+
+//export tansu_scan_unaligned
+func tansu_scan_unaligned() {
+	gc.Lock()
+	gc.ScanLaxly()
+	gc.Unlock()
+}

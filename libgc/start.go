@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"tansu/internal/collector"
+	"tansu/internal/finalize"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -56,6 +57,7 @@ func startOnce(byRequest bool) {
 		}
 		chooseTracker()
 		gc.Expand(initialSize.Less(gc.Heap.Size))
+		admitObservers()
 		if C.GC_find_leak != 0 {
 			shim(C.tansu_collect_at_exit).Notify(0)
 		}
@@ -89,7 +91,7 @@ func bindShim() {
 		PushRoots:      as[sys.CFunc](&C.GC_push_other_roots),
 		HeapResized:    as[sys.CFunc](&C.GC_on_heap_resize),
 	}
-	gc.Weak.Start, gc.Instances.Due = as[sys.Addr](&C.tansu_weak_entries), as[sys.Addr](&C.tansu_dying)
+	gc.Weak.Start, gc.Instances.Due = as[sys.Addr](&C.tansu_weak_entries), as[finalize.Due](&C.tansu_dying)
 	gc.Hooks.Warn = GC_get_warn_proc().cFunc()
 	gc.Hooks.StartHelper = shim(C.tansu_start_helper)
 	gc.Errand = as[threads.Errand](&C.tansu_errand)

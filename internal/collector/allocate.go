@@ -3,6 +3,7 @@ package collector
 import (
 	"sync/atomic"
 
+	"tansu/internal/finalize"
 	"tansu/internal/heap"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
@@ -144,6 +145,9 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 		c.Lock()
 		c.noteFreed(object)
 		c.Unlock()
+	}
+	if finalize.Spare(object) {
+		return true
 	}
 	var bin *heap.Bin
 	class := heap.Class(0)

@@ -58,6 +58,7 @@ type Collector struct {
 	limiting
 	idling
 	mallocing
+	observing
 	// postponed has the objects that the program freed during a marking, and that must outlast it.
 	postponed sys.Table[struct{}]
 
@@ -102,6 +103,8 @@ type Hooks struct {
 	StartHelper sys.CFunc
 	// Collected runs at the end of each collection.
 	Collected func(Report)
+	// OutOfMemory runs before an allocation fails.
+	OutOfMemory func(Caller)
 }
 
 // Options are the settings that have no exported variable.
@@ -220,6 +223,9 @@ func (c *Collector) TryLock() bool {
 	c.lock.holder, c.lock.depth = sys.StandIn(), 1
 	return true
 }
+
+// LockAddress returns the address of 4 bytes that are zero while nobody holds the lock.
+func (c *Collector) LockAddress() sys.Addr { return sys.AddrOf(&c.lock.mutex) }
 
 // HoldsLock reports whether the calling thread has the lock.
 func (c *Collector) HoldsLock() bool { return c.lock.holder == sys.StandIn() }

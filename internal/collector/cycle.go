@@ -117,7 +117,7 @@ func (c *Collector) stop(caller Caller, limit sys.Nanos, abandonIf sys.CFunc) ou
 	// 2. Stop the other threads. This thread's own signal handlers could move pointers too.
 	c.announce(eventBeforeStop)
 	stopping, signals := sys.Now(), sys.BlockSignals()
-	stopped := c.stopWorld(caller.Thread)
+	stopped := c.stopWorld(caller.Thread, !c.onErrand && c.Serves == format.Collected)
 	c.announce(eventAfterStop)
 
 	// 3. Mark what the roots reach.
@@ -142,7 +142,9 @@ func (c *Collector) stop(caller Caller, limit sys.Nanos, abandonIf sys.CFunc) ou
 	c.announce(eventBeforeResume)
 	c.resumeWorld()
 	signals.Restore()
-	cy.report.Stopped = max(cy.report.Stopped, sys.Now()-stopping)
+	took := sys.Now() - stopping
+	cy.report.Stopped = max(cy.report.Stopped, took)
+	c.Record(format.Stopped, stopping, took)
 	c.announce(eventAfterResume)
 
 	// 6. Let the client see the dead, and begin to sweep.
@@ -170,7 +172,10 @@ func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc,
 	}
 	tracked := fromScratch || c.rescanWritten()
 	switch {
-	case !c.markRoots(caller, fromScratch) || !tracked:
+	case !c.markRoots(caller, fromScratch):
+		c.warnOfMissedRoots()
+		return failed
+	case !tracked || c.haltOnHazard():
 		return failed
 	case fromScratch && cy.kind == pacer.Concurrent:
 		c.Tracer.Team.Share()
@@ -258,7 +263,7 @@ func (c *Collector) beginSweeping() {
 		cy.allocated, c.promoted = c.promoted, 0
 		c.Heap.BeginSweep(cy.minorsFollow)
 	}
-	if c.Finalizers.Pending.Load() || *c.Instances.Due != 0 {
+	if c.Finalizers.Pending.Load() || c.Instances.Due.First != 0 {
 		*c.FinalizersDue = 1
 	}
 	c.ClientLists.Clear()
@@ -314,6 +319,7 @@ func (c *Collector) end() {
 	stats.Reclaimed, report.Faults, report.Stops = report.Reclaimed, c.faults, cy.stops
 	c.remembering, c.retryAt, c.faults = cy.minorsFollow, 0, 0
 
+	c.Record(format.Ended, now, 0)
 	c.announce(eventReclaimEnd)
 	if object := c.Finalizers.InCycle; object != 0 {
 		c.Warn("GC Warning: Finalization cycle involving %p\n\x00", object)

@@ -41,7 +41,9 @@ func (c *Collector) makeRoom(caller Caller, size sys.Size, take func(heap.Reach)
 	collected := c.isStressed() && c.collectFully(caller, c.Hooks.ShouldStop, urgent)
 	c.keepPace(caller, size)
 	if !take(heap.Nearby) && !c.findRoom(caller, size, take, collected) {
-		c.warnOutOfMemory(size)
+		if c.warnOutOfMemory(size); c.Hooks.OutOfMemory != nil {
+			c.Hooks.OutOfMemory(caller)
+		}
 		return false
 	}
 	c.largest = max(c.largest, size)

@@ -21,8 +21,8 @@ type limiting struct {
 
 const firstMeasuredAt = 4 * sys.MiB
 
-// mayReadProcfs is false under a filter that the program installed itself, which may kill it for opening a file.
-func (c *Collector) mayReadProcfs() bool { return c.Options.BornFiltered || !sys.UnderSeccomp() }
+// MayOpenFiles is false under a filter that the program installed itself, which may kill it for opening a file.
+func (c *Collector) MayOpenFiles() bool { return c.Options.BornFiltered || !sys.UnderSeccomp() }
 
 // measureLimits is for a heap that is about to need that much more memory.
 func (c *Collector) measureLimits(wanted sys.Size) {
@@ -31,7 +31,7 @@ func (c *Collector) measureLimits(wanted sys.Size) {
 	if c.reader == nil {
 		c.reader = sys.New[limits.Reader]()
 	}
-	if c.reader != nil && c.mayReadProcfs() {
+	if c.reader != nil && c.MayOpenFiles() {
 		c.readLimits()
 		c.applyLimits(resident, wanted)
 	}

@@ -61,7 +61,7 @@ func newMachine(t *rapid.T, verify bool) *machine {
 		finalizers: map[*area]finalize.Finalizer{}, queue: map[*area]finalize.Finalizer{}, short: links{}, long: links{},
 	}
 	gc := m.gc
-	gc.Weak.Start, gc.Instances.Due = new(sys.Addr), new(sys.Addr)
+	gc.Weak.Start, gc.Instances.Due = new(sys.Addr), new(finalize.Due)
 	gc.Variables = collector.Variables{
 		Number: new(uintptr), Divisor: new(uintptr), NonCollectable: new(uintptr),
 		Disabled: new(int32), DontExpand: new(int32), NoData: new(int32),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"tansu/internal/heap"
+	"tansu/internal/profile"
 	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
@@ -42,7 +43,7 @@ func (c *Collector) Hazard() string {
 		return ""
 	case *c.pointersLeft:
 		return "the program has sent the address of a block through a pipe, a socket or a signal"
-	case !c.mayReadProcfs():
+	case !c.MayOpenFiles():
 		return "the program has installed a seccomp filter, which may forbid a search of its memory"
 	}
 	return cmp.Or(c.Halted, c.Roots.Hazard)
@@ -109,7 +110,7 @@ func (c *Collector) Trim(self *threads.Thread) bool {
 // keepSuspects ends a marking that must free nothing.
 func (c *Collector) keepSuspects() {
 	c.Heap.EachWhite(heap.Normal, false, func(block heap.Object) {
-		noteOf(block).accuse()
+		profile.NoteOf(block).Accuse()
 		c.Heap.Mark(block.Start)
 	})
 }

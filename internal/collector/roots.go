@@ -4,6 +4,7 @@ import (
 	"tansu/internal/heap"
 	"tansu/internal/mark"
 	"tansu/internal/pacer"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -17,6 +18,7 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 
 	// The hook comes before the threads, since it may change their stack bottoms.
 	c.phase = rooting
+	c.Roots.Enter(format.Pushed, 0, sys.Range{})
 	c.PushRoots.Notify(0)
 	c.phase = tracing
 
@@ -33,28 +35,31 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 			c.Roots.ScanThread(t, t.Position())
 		}
 	}
+	c.Roots.Enter(format.Pinned, 0, sys.Range{})
 	for value := range c.Threads.LaunchValues {
 		marker.MarkWord(value, mark.Stack)
 	}
 	for _, pin := range c.Pins.Objects() {
 		marker.MarkWord(pin.Key, mark.Stack)
 	}
-	c.Finalizers.ScanRoots(marker)
-	marker.MarkWord(*c.Instances.Due, mark.Stack)
 	c.Toggles.ScanRoots(marker)
+	c.Roots.Enter(format.Finalizing, 0, sys.Range{})
+	c.Finalizers.ScanRoots(marker)
+	marker.MarkWord(c.Instances.Due.First, mark.Stack)
+	c.Roots.Enter(format.Uncollectable, 0, sys.Range{})
 	c.markImmortals(fromScratch)
 	complete := c.Roots.ScanWide()
 
 	c.Roots.End()
 	c.Tracer.LogRoots(false)
-	if c.haltOnHazard() {
-		return false
-	}
-	if !complete && !c.warnedWide {
+	return complete
+}
+
+func (c *Collector) warnOfMissedRoots() {
+	if !c.warnedWide {
 		c.warnedWide = true
 		new(sys.Line).Message("all memory has to be scanned, as for undeclared fibers, and the mappings cannot be read from /proc; nothing is freed until they can").Print(sys.Stderr)
 	}
-	return complete
 }
 
 // markImmortals treats as roots the uncollectable objects, and the contents of those whose disclaim procedures need them.
@@ -104,4 +109,12 @@ func (c *Collector) SetMark(a sys.Addr, marked bool) {
 	case c.phase == idle || c.cycle.kind == pacer.Full && !c.cycle.minorsFollow:
 		c.Heap.Unmark(object)
 	}
+}
+
+// ScanLaxly makes more words count as pointers, from the next collection on. That one must scan the old objects again.
+func (c *Collector) ScanLaxly() {
+	if !c.Tracer.Lax && c.phase == idle {
+		c.Settle()
+	}
+	c.remembering, c.Tracer.Lax = c.remembering && c.Tracer.Lax, true
 }

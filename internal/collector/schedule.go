@@ -5,6 +5,7 @@ import (
 
 	"tansu/internal/heap"
 	"tansu/internal/pacer"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 )
 
@@ -158,7 +159,9 @@ func (c *Collector) timed(work func() bool) {
 	sys.MuteValgrind()
 	ended := work()
 	sys.UnmuteValgrind()
-	if c.cycle.report.Total += sys.Now() - began; ended {
+	took := sys.Now() - began
+	c.Record(format.Paused, began, took)
+	if c.cycle.report.Total += took; ended {
 		c.end()
 	}
 	c.phase = idle

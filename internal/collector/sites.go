@@ -8,34 +8,11 @@ import (
 	"tansu/internal/threads"
 )
 
-// A blockNote ends each block of a MallocReport.
-type blockNote struct {
-	site profile.Site
-	// slack is how much less than the slot was asked for, or'ed with suspect.
-	slack uint32
-}
-
-// BlockNoteSize is what a MallocReport adds to each request.
-const BlockNoteSize = sys.WordSize
-
-// suspect marks a block that a collection could not reach.
-const suspect = 1 << 31
-
-func noteOf(block heap.Object) *blockNote {
-	return sys.At[blockNote](block.Range().End.Minus(BlockNoteSize))
-}
-
-func (n *blockNote) accuse() { n.slack |= suspect }
-
-func (n *blockNote) asked(block heap.Object) sys.Size {
-	return block.Size.Less(sys.Size(n.slack &^ suspect))
-}
-
 // NoteSite records where an object came from, which was just allocated with that size. Weight is 0 unless it is a sample.
 func (c *Collector) NoteSite(start sys.Addr, size sys.Size, site profile.Site, weight sys.Size) {
 	object := c.Heap.ObjectAt(start)
 	if c.Serves == format.MallocReport {
-		noteOf(object).site = site
+		profile.NoteOf(object).Site = site
 		c.NoteResized(start, size)
 		c.Heap.Watch(start)
 	}
@@ -47,16 +24,15 @@ func (c *Collector) NoteSite(start sys.Addr, size sys.Size, site profile.Site, w
 // NoteResized is for a block of a MallocReport. It needs no lock.
 func (c *Collector) NoteResized(start sys.Addr, size sys.Size) {
 	block := c.Heap.SlotAt(start)
-	note := noteOf(block)
-	note.slack = note.slack&suspect | uint32(min(block.Size-size, suspect-1))
+	profile.NoteOf(block).SetAsked(block, size)
 }
 
 // noteFreed is told of the watched objects that the program frees.
 func (c *Collector) noteFreed(object heap.Object) {
 	c.Weak.Clear(object.Start)
 	c.WeakTables.Drop(object.Start)
-	if note := noteOf(object); c.Serves == format.MallocReport && note.slack&suspect != 0 {
-		c.Profile.AddMistake(note.site, note.asked(object))
+	if note := profile.NoteOf(object); c.Serves == format.MallocReport && note.IsSuspect() {
+		c.Profile.AddMistake(note.Site, note.Asked(object))
 	}
 }
 

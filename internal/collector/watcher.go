@@ -91,7 +91,7 @@ func (c *Collector) keepWatch(marker *mark.Marker) {
 // findHost looks for a thread in a Sound sleep. If it finds none it says Awake, unless none is running.
 func (c *Collector) findHost(w *watch) (host sys.TaskID, sleep threads.Sleep) {
 	host, sleep = w.thread, threads.Light
-	if w.unheard || !c.Threads.CanSendErrands() || !c.mayReadProcfs() {
+	if w.unheard || !c.Threads.CanSendErrands() || !c.MayOpenFiles() {
 		return host, sleep
 	}
 	if sleep = c.Errand.Observe(host, w.stillSince, w.doubt); sleep == threads.Sound || c.Threads.Count() == 1 && w.cpuTime != 0 {

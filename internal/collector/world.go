@@ -3,7 +3,6 @@ package collector
 import (
 	"tansu/internal/heap"
 	"tansu/internal/pacer"
-	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -20,9 +19,10 @@ func (c *Collector) announceParked(event Event) {
 }
 
 // stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
-func (c *Collector) stopWorld(self *threads.Thread) bool {
+// Unless patient, it does not wait for the end of a stop by the process's other collector.
+func (c *Collector) stopWorld(self *threads.Thread, patient bool) bool {
 	everyone, alone := c.Roots.Everything > 0, c.Roots.Process.SingleThreaded != nil && *c.Roots.Process.SingleThreaded
-	stopped := c.Threads.ClaimWorld(!c.onErrand && c.Serves == format.Collected) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
+	stopped := c.Threads.ClaimWorld(patient) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
 	c.activeThreads = 0
 	for t := range c.Threads.All {
 		if t.Blocked.SP == 0 {
@@ -42,7 +42,7 @@ func (c *Collector) resumeWorld() {
 func (c *Collector) HoldWorld(self *threads.Thread) {
 	c.NoticeFork(self)
 	c.phase = starting
-	c.stopWorld(self)
+	c.stopWorld(self, true)
 }
 
 // ReleaseWorld undoes HoldWorld.

@@ -37,6 +37,9 @@ func (a Annotated) Body() sys.Addr { return a.Start.Plus(HeaderSize) }
 // BodySize returns the size that the program asked for, if the header is intact.
 func (a Annotated) BodySize() sys.Size { return min(a.header().size, a.largestBody()) }
 
+// Source returns the address of the file's name, and the line.
+func (a Annotated) Source() (file sys.Addr, line int) { return a.header().file, a.header().line }
+
 func (a Annotated) largestBody() sys.Size { return a.Size - HeaderSize - sys.WordSize }
 func (a Annotated) end() sys.Addr         { return a.Body().Plus(a.BodySize().RoundUp(sys.WordSize)) }
 func (a Annotated) lastWord() sys.Addr    { return a.Start.Plus(a.Size - sys.WordSize) }

@@ -1,6 +1,9 @@
 package finalize
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"tansu/internal/heap"
 	"tansu/internal/mark"
 	"tansu/internal/sys"
@@ -11,7 +14,7 @@ import (
 type Trailer struct {
 	// order is a serial number until the instance is dying, and then the next instance to destroy.
 	order sys.Addr
-	// destructor is zero once it has been claimed.
+	// destructor is zero, but for Dying, once it has been claimed.
 	destructor sys.CFunc
 }
 
@@ -22,22 +25,39 @@ func trailerOf(object heap.Object) *Trailer {
 	return sys.At[Trailer](object.Range().End.Minus(sys.SizeOf[Trailer]()))
 }
 
+func isArmed(object heap.Object) bool {
+	return object.Kind == heap.Instance && trailerOf(object).destructor&^Dying != 0
+}
+
+// Spare cancels the destructor of an object that the program is freeing, and reports whether a list still needs its memory. It needs no lock.
+func Spare(object heap.Object) bool {
+	return object.Kind == heap.Instance && atomic.AndUintptr((*uintptr)(&trailerOf(object).destructor), Dying)&Dying != 0
+}
+
+// Due is the shim's list of dying instances. It mirrors struct tansu_due.
+type Due struct {
+	// A thread takes the list whole. Its own stack then keeps the rest alive.
+	First sys.Addr
+	// Listed is the size of what the list keeps, and Taken the same for those that threads are working on.
+	Listed, Taken sys.Size
+}
+
 // Instances puts dead instances in an order in which each comes before all that it reaches, as far as cycles allow.
 //
 // That is the reverse postorder of a depth-first search, which also does the marking. Where a search enters a cycle is
 // chance, so it finds the strongly connected components as it goes (Gabow's way), and searches each again from its oldest instance.
 type Instances struct {
-	// Due is the shim's list, which a thread takes whole. Its own stack then keeps the rest alive.
-	Due *sys.Addr
+	Due *Due
 
 	heap   *heap.Heap
 	tracer *mark.Tracer
-	marked sys.Size
 	// open has the objects that are in no finished component. Each is grey, and its first word is its index here.
 	open sys.Vec[openObject]
 	// boundaries has the indices at which components may begin.
 	boundaries sys.Vec[int]
 	path       sys.Vec[step]
+	// pointers has those of the objects on the path that are still to be followed.
+	pointers sys.Vec[sys.Addr]
 }
 
 type openObject struct {
@@ -45,21 +65,18 @@ type openObject struct {
 	firstWord sys.Addr
 }
 
-// A step is an object that is being scanned, and the next of its words.
-type step struct {
-	index int
-	next  sys.Addr
-}
+// A step is an object that is being scanned, and how many pointers belong to those before it.
+type step struct{ index, pointersBefore int }
 
-// ListDead adds the unmarked instances to Due, and marks all that they reach. It returns the size of that.
+// ListDead adds the unmarked instances to Due, and marks all that they reach. It returns the size of all that only dying instances keep.
 func (s *Instances) ListDead(h *heap.Heap, tracer *mark.Tracer, minor bool) sys.Size {
-	s.heap, s.tracer, s.marked = h, tracer, 0
+	s.heap, s.tracer = h, tracer
 	h.EachWhite(heap.Instance, minor, func(object heap.Object) {
-		if trailerOf(object).destructor != 0 {
+		if isArmed(object) {
 			s.search(object, true)
 		}
 	})
-	return s.marked
+	return s.Due.Listed + s.Due.Taken
 }
 
 // Shed gives back the memory of the search.
@@ -67,6 +84,7 @@ func (s *Instances) Shed() {
 	s.open.Release()
 	s.boundaries.Release()
 	s.path.Release()
+	s.pointers.Release()
 }
 
 func (s *Instances) search(root heap.Object, findCycles bool) {
@@ -84,46 +102,53 @@ func (s *Instances) search(root heap.Object, findCycles bool) {
 }
 
 func (s *Instances) enter(object heap.Object) {
-	h, index := s.heap, s.open.Len()
+	h, index, before := s.heap, s.open.Len(), s.pointers.Len()
 	switch {
 	case !h.Kind(object.Kind).HasPointers():
-		h.Mark(object.Start)
-		s.marked += object.Size
-	case h.IsPlain(object.Kind) && s.open.Reserve(1) && s.boundaries.Reserve(1) && s.path.Reserve(1):
-		s.open.Push(openObject{object, object.Start.Load()})
-		s.boundaries.Push(index)
-		s.path.Push(step{index, object.Start})
-		object.Start.Store(sys.Addr(index))
-		h.MakeGrey(object.Start)
-	default:
+		s.finish(object)
+	case !h.IsPlain(object.Kind) || !s.listPointers(object) || !s.open.Reserve(1) || !s.boundaries.Reserve(1) || !s.path.Reserve(1):
 		// The instances that this reaches wait for a later collection, which keeps the order.
+		s.pointers.Items = s.pointers.Items[:before]
 		s.tracer.MarkWord(object.Start, mark.Stack)
 		s.tracer.Finish(0)
+	case s.pointers.Len() == before:
+		s.finish(object)
+	default:
+		s.open.Push(openObject{object, object.Start.Load()})
+		s.boundaries.Push(index)
+		s.path.Push(step{index, before})
+		object.Start.Store(sys.Addr(index))
+		h.MakeGrey(object.Start)
 	}
 }
 
-// nextChild scans the latest object up to a pointer to a white one, which it returns.
-func (s *Instances) nextChild(findCycles bool) heap.Object {
-	h, at := s.heap, &s.path.Items[s.path.Len()-1]
-	holder := &s.open.Items[at.index]
-	for a, end := at.next, holder.Range().End; a < end; a = a.Plus(sys.WordSize) {
-		word := a.Load()
-		if a == holder.Start {
-			word = holder.firstWord
-		}
-		if !h.Has(word) {
-			continue
-		}
+// listPointers reports whether there was memory. They are followed from the first field on.
+func (s *Instances) listPointers(object heap.Object) bool {
+	listed, before := true, s.pointers.Len()
+	s.tracer.EachPointer(object.Range(), func(_, target sys.Addr) {
 		if s.tracer.Round.Active {
-			s.tracer.Round.Pin(word)
+			s.tracer.Round.Pin(target)
 		}
-		if h.IsMarked(word) {
+		if !object.Range().Has(target) && !s.heap.IsMarked(target) {
+			listed = s.pointers.Push(target) && listed
+		}
+	})
+	slices.Reverse(s.pointers.Items[before:])
+	return listed
+}
+
+// nextChild follows the latest object's pointers up to a white object, which it returns.
+func (s *Instances) nextChild(findCycles bool) heap.Object {
+	var child heap.Object
+	for h, before := s.heap, s.path.Items[s.path.Len()-1].pointersBefore; s.pointers.Len() > before; {
+		target := s.pointers.Pop()
+		if child.Range().Has(target) && !h.IsWhite(child.Start) {
 			continue
 		}
-		switch child := h.SlotAt(word); {
-		case child.Start == 0 || word != child.Start && !s.tracer.IsValidPointer(word, child.Start):
+		switch child = h.SlotAt(target); {
+		case child.Start == 0 || target != child.Start && !s.tracer.IsValidPointer(target, child.Start):
+			child = heap.Object{}
 		case h.IsWhite(child.Start):
-			at.next = a.Plus(sys.WordSize)
 			return child
 		case findCycles && h.IsGrey(child.Start):
 			for index := int(child.Start.Load()); s.boundaries.Items[s.boundaries.Len()-1] > index; {
@@ -138,28 +163,32 @@ func (s *Instances) nextChild(findCycles bool) heap.Object {
 func (s *Instances) finishComponent(index int) {
 	members := s.open.Items[index:]
 	s.open.Items = s.open.Items[:index]
-	if len(members) == 1 {
-		s.finish(&members[0])
-		return
-	}
-	oldest, oldestBirth := members[0].Object, ^sys.Addr(0)
+	armed, oldest := 0, heap.Object{}
 	for i := range members {
 		member := &members[i]
-		member.Start.Store(member.firstWord)
-		s.heap.Unmark(member.Start)
-		if trailer := trailerOf(member.Object); member.Kind == heap.Instance && trailer.destructor != 0 && trailer.order < oldestBirth {
-			oldest, oldestBirth = member.Object, trailer.order
+		if member.Start.Store(member.firstWord); isArmed(member.Object) {
+			if armed++; armed == 1 || trailerOf(member.Object).order < trailerOf(oldest).order {
+				oldest = member.Object
+			}
 		}
 	}
-	s.search(oldest, false)
+	for i := range members {
+		if armed > 1 {
+			s.heap.Unmark(members[i].Start)
+		} else {
+			s.finish(members[i].Object)
+		}
+	}
+	if armed > 1 {
+		s.search(oldest, false)
+	}
 }
 
-func (s *Instances) finish(object *openObject) {
-	object.Start.Store(object.firstWord)
+func (s *Instances) finish(object heap.Object) {
 	s.heap.Mark(object.Start)
-	s.marked += object.Size
-	if trailer := trailerOf(object.Object); object.Kind == heap.Instance && trailer.destructor != 0 {
-		trailer.order, *s.Due = *s.Due, object.Start
+	if s.Due.Listed += object.Size; isArmed(object) {
+		trailer := trailerOf(object)
+		trailer.order, s.Due.First = s.Due.First, object.Start
 		trailer.destructor |= Dying
 	}
 }

@@ -196,3 +196,30 @@ func (h *Heap) RenewReserved(cache *Cache) {
 		}
 	})
 }
+
+// EachSpare visits the Bins that threads have given up.
+func (h *Heap) EachSpare(visit func(*Bin)) {
+	for _, kind := range h.kinds[:h.kindCount] {
+		for class := 0; kind.InUse && class < len(kind.pools); class++ {
+			for i := range kind.pools[class].spares.Items {
+				visit(&kind.pools[class].spares.Items[i])
+			}
+		}
+	}
+}
+
+// Hide makes a Bin's slots grey until Reveal, and keeps their colours in place of their scan codes. The world must be stopped.
+func (h *Heap) Hide(bin *Bin) {
+	for slot := range bin.Slots {
+		*h.StateOf(slot) = *h.StateOf(slot) & Colours << ScanCodeShift
+	}
+}
+
+// Reveal undoes Hide.
+func (h *Heap) Reveal(bin *Bin) {
+	for slot := range bin.Slots {
+		// The client may have unmarked it meanwhile.
+		colours := (*h.StateOf(slot) | *h.StateOf(slot)>>ScanCodeShift) & Colours
+		*h.StateOf(slot) = h.newState(h.KindAt(slot), sys.Size(bin.SlotSize))&^Colours | colours
+	}
+}

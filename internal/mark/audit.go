@@ -13,11 +13,13 @@ import (
 // Root hooks may run only once in a collection, so it starts from a log of the roots.
 type audit struct {
 	logging, checking bool
-	incomplete        bool // there was no memory for it
-	roots             sys.Vec[root]
-	unscanned         sys.Vec[sys.Addr]
-	seen              []uint64 // a bit for each granule
-	pending           sys.Vec[sys.Addr]
+	// surveyor, unless nil, takes the place of the check.
+	surveyor   Surveyor
+	incomplete bool // there was no memory for it
+	roots      sys.Vec[root]
+	unscanned  sys.Vec[sys.Addr]
+	seen       []uint64 // a bit for each granule
+	pending    sys.Vec[sys.Addr]
 	// written, unless nil, lists all the pages that have changed since they were last scanned.
 	written *sys.Vec[sys.Range]
 	holder  sys.Addr // the object being scanned, or 0
@@ -30,6 +32,14 @@ type root struct {
 
 // LogRoots says whether the words given to the leader are roots that Audit should start from.
 func (t *Tracer) LogRoots(on bool) { t.log.logging = on }
+
+// A Surveyor hears of the words that the leader would mark.
+type Surveyor interface {
+	Pointer(target sys.Addr, source Source)
+}
+
+// Survey diverts them, until it is called with nil. No marking may be under way.
+func (t *Tracer) Survey(s Surveyor) { t.log.surveyor, t.log.checking = s, s != nil }
 
 func (a *audit) noteUnscanned(object sys.Addr) {
 	if a.logging && !a.unscanned.Push(object) {
@@ -44,7 +54,9 @@ func (a *audit) intercept(m *Marker, candidates []offset, source Source) bool {
 
 func (a *audit) observe(m *Marker, candidates []offset, source Source) bool {
 	for _, at := range candidates {
-		if a.checking {
+		if a.surveyor != nil {
+			a.surveyor.Pointer(m.heap.Base+at, source)
+		} else if a.checking {
 			a.reach(m.tracer, root{at, source})
 		} else if !a.roots.Push(root{at, source}) {
 			a.incomplete = true

@@ -7,11 +7,12 @@ import (
 	"tansu/internal/sys"
 )
 
-// EachLaxPointer visits the pointers whose sixth byte is in a range of words, for a program that owes the collector
+const ones, sixth, addressMask = 0x0101010101010101, 5, 1<<48 - 1
+
+// eachLaxPointer visits the pointers whose sixth byte is in a range of words, for a program that owes the collector
 // nothing. One may have a tag in its top 16 bits, or be unaligned. If both, it must point at the start of an object, or random
 // data would keep too much alive. The bytes around the range are read as far as bounds allows.
-func EachLaxPointer(h *heap.Heap, r, bounds sys.Range, visit func(place, target sys.Addr)) {
-	const ones, sixth, addressBits = 0x0101010101010101, 5, 48
+func eachLaxPointer(h *heap.Heap, r, bounds sys.Range, visit func(place, target sys.Addr)) {
 	// All addresses in a terabyte have the same sixth byte.
 	for wanted := h.Base >> (8 * sixth); wanted <= h.Range().End>>(8*sixth); wanted++ {
 		for a := r.Start; a < r.End; a += 8 {
@@ -23,7 +24,7 @@ func EachLaxPointer(h *heap.Heap, r, bounds sys.Range, visit func(place, target 
 				}
 				beyond := max(place+8, bounds.End) - bounds.End
 				word := (place - beyond).Load() >> (8 * beyond)
-				target := word & (1<<addressBits - 1)
+				target := word & addressMask
 				if h.Has(target) && (word == target || place%8 == 0 || *h.StateOf(target) != 0) {
 					visit(place, target)
 				}
@@ -34,14 +35,14 @@ func EachLaxPointer(h *heap.Heap, r, bounds sys.Range, visit func(place, target 
 
 func (m *Marker) scanLaxly(r, bounds sys.Range) {
 	h, count := m.heap, 0
-	EachLaxPointer(h, r, bounds, func(_, target sys.Addr) {
+	eachLaxPointer(h, r, bounds, func(_, target sys.Addr) {
 		m.scratch.candidates[count] = target - h.Base
 		if count++; count == maxCandidates {
-			m.markGathered(count, Stack)
+			m.markCandidates(count, Stack)
 			count = 0
 		}
 	})
-	m.markGathered(count, Stack)
+	m.markCandidates(count, Stack)
 }
 
 // boundsOf widens a range that may be a piece of an object to the whole.
@@ -52,12 +53,46 @@ func (m *Marker) boundsOf(r sys.Range) sys.Range {
 	return r
 }
 
+// scanBatchLaxly takes the aligned words of all the objects at once, and then goes back to the few that may have more.
 func (m *Marker) scanBatchLaxly(batch []work) {
+	base, size := m.heap.Base, m.heap.Size
+	wanted, unaligned := base>>(8*sixth)*ones, sys.Addr(ones<<7&^(0xff<<(8*sixth)))
+	first := sys.AddrOf(&m.scratch.candidates)
+	next, left := first, 0
 	for _, item := range batch {
+		matches := m.heap.Range().End>>(8*sixth) - base>>(8*sixth)
+		if item&codeMask != codeMask {
+			for r := m.spanOf(item); r.Start < r.End; r.Start += 8 {
+				word := r.Start.Load()
+				next = keep(next, word&addressMask, base, size)
+				matches |= ((word ^ wanted) - ones) &^ (word ^ wanted) & unaligned
+			}
+		}
+		if matches != 0 || item&codeMask == codeMask {
+			batch[left] = item
+			left++
+		}
+	}
+	sys.Prefetch(&m.scratch.candidates[0], int(next-first)/8, m.heap.States, heap.GranuleShift)
+	m.markCandidates(int(next-first)/8, Stack)
+	for _, item := range batch[:left] {
 		if item&codeMask == codeMask {
 			m.scanDescribed(item)
 		} else {
 			m.scanLaxly(m.spanOf(item), m.spanOf(item))
+		}
+	}
+}
+
+// EachPointer visits the words of a range that point into the heap, by the tracer's rules.
+func (t *Tracer) EachPointer(r sys.Range, visit func(place, target sys.Addr)) {
+	if t.Lax {
+		eachLaxPointer(t.heap, r, r, visit)
+		return
+	}
+	for a := r.Start; a < r.End; a += 8 {
+		if target := a.Load(); t.heap.Has(target) {
+			visit(a, target)
 		}
 	}
 }

@@ -20,7 +20,7 @@ type Tracer struct {
 	// Round is told by the markers what points to the objects that it would move.
 	Round compact.Round
 
-	// Lax makes more words count as pointers: see EachLaxPointer. All objects must then be conservative.
+	// Lax makes more words count as pointers: see eachLaxPointer.
 	Lax bool
 	// Listener, unless nil, hears of at least the announced objects that are scanned. Only the leader may mark meanwhile.
 	Listener Listener
@@ -63,8 +63,8 @@ func (t *Tracer) AddDisplacement(offset sys.Size) { t.displacements[offset/64] |
 // IsValidPointer reports whether a, if found in the heap or in static data, keeps the object that it is in.
 func (t *Tracer) IsValidPointer(a, object sys.Addr) bool {
 	offset := sys.Size(a - object)
-	if t.allInterior {
-		return offset < heap.UnitSize || !t.heap.IgnoresOffPage(object)
+	if t.allInterior || t.Lax {
+		return offset < heap.UnitSize || t.Lax || !t.heap.IgnoresOffPage(object)
 	}
 	return offset < MaxDisplacement && t.displacements[offset/64]>>(offset%64)&1 != 0
 }
@@ -118,6 +118,10 @@ func (t *Tracer) rescan() {
 
 // MarkUnscanned keeps an object but not, on that account, what it points to.
 func (t *Tracer) MarkUnscanned(object sys.Addr) {
+	if t.log.surveyor != nil {
+		t.MarkWord(object, Stack)
+		return
+	}
 	if t.Round.Active {
 		t.Round.Pin(object)
 	}

@@ -35,9 +35,11 @@ type programHeader struct {
 const (
 	loadSegment    = 1
 	dynamicSegment = 2
+	noteSegment    = 4
 	headersSegment = 6
 	tlsSegment     = 7
 	relroSegment   = 0x6474e552
+	executableFlag = 1
 	writableFlag   = 2
 )
 
@@ -51,15 +53,28 @@ type Segment struct {
 
 // Segments visits the writable segments. It may visit one twice if libraries come and go meanwhile.
 func (s *Set) Segments(visit func(Segment)) {
+	s.eachModule(func(l library, headers []programHeader) {
+		isProgram := l.dynamic == 0
+		for _, header := range headers {
+			if header.kind == tlsSegment && !isProgram {
+				s.largestTLS = max(s.largestTLS, header.size)
+			}
+		}
+		eachWritable(headers, l.bias, Segment{Name: l.name, OfProgram: isProgram}, visit)
+	})
+}
+
+// eachModule visits the program, with no dynamic section, and then the libraries.
+func (s *Set) eachModule(visit func(library, []programHeader)) {
 	if s.Process.ProgramHeaders == 0 {
 		return
 	}
 	headers := sys.SliceAt[programHeader](s.Process.ProgramHeaders, s.Process.HeaderCount)
-	eachWritable(headers, s.programBias(headers), Segment{Name: sys.StringAddr("\x00"), OfProgram: true}, visit)
+	visit(library{bias: s.programBias(headers), name: sys.StringAddr("\x00")}, headers)
 	// A thread that is not stopped may free a node under us, which could cut the walk short.
 	const attempts = 100
 	for range attempts {
-		walked := s.walkLibraries(func(l library) { s.librarySegments(l, visit) })
+		walked := s.walkLibraries(func(l library) { visit(l, s.headersOf(l)) })
 		if s.peeker.Thread == 0 || walked == s.walkLibraries(func(library) {}) {
 			return
 		}
@@ -99,22 +114,17 @@ func (s *Set) walkLibraries(visit func(library)) (digest sys.Addr) {
 	return digest
 }
 
-func (s *Set) librarySegments(l library, visit func(Segment)) {
+func (s *Set) headersOf(l library) []programHeader {
 	headers := s.headersAt(l.bias, l)
 	// A library linked for a fixed address has its header somewhere below its dynamic section.
 	const farthest = 256 * sys.MiB
 	for page := l.dynamic.RoundDown(sys.PageSize); headers == nil && page > l.bias && sys.Size(l.dynamic-page) < farthest; page = page.Minus(sys.PageSize) {
 		if !page.Span(1).Mapped() {
-			return // it is being unloaded
+			return nil // it is being unloaded
 		}
 		headers = s.headersAt(page, l)
 	}
-	for _, header := range headers {
-		if header.kind == tlsSegment {
-			s.largestTLS = max(s.largestTLS, header.size)
-		}
-	}
-	eachWritable(headers, l.bias, Segment{Name: l.name}, visit)
+	return headers
 }
 
 // headersAt returns a library's program headers, if its ELF header is at start.

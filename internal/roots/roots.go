@@ -11,6 +11,7 @@ import (
 	"tansu/internal/mark"
 	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
+	"tansu/internal/threads"
 )
 
 // A Set has the declared roots and knows how to find the others. All but Scan methods work before Init.
@@ -49,6 +50,8 @@ type Set struct {
 
 // A Surveyor wants to know where each root is.
 type Surveyor interface {
+	// Thread comes before a thread's areas.
+	Thread(t *threads.Thread, at threads.Position)
 	// Area comes before the roots of that sort, which may be a thread's.
 	Area(sort format.RootSort, thread sys.TaskID, r sys.Range)
 	// Words gets roots that were at origin, or had no address if that is 0.

@@ -49,6 +49,9 @@ func (s *Set) NoticeStack(t *threads.Thread, sp sys.Addr) {
 
 // ScanThread scans a thread's registers, stacks and thread-local variables.
 func (s *Set) ScanThread(t *threads.Thread, at threads.Position) {
+	if s.Surveyor != nil {
+		s.Surveyor.Thread(t, at)
+	}
 	s.Enter(format.ThreadLocals, t.ID, t.StaticTLS)
 	s.scanThreadLocals(t)
 	if at.SP == 0 {

@@ -75,3 +75,16 @@ func (s *Set) scanLoadedLocals(vector sys.Addr) {
 		rest.Start = rest.Start.Plus(got)
 	}
 }
+
+// staticOffset returns how far below a thread pointer the block of that number lies, or 0 if it has no fixed place.
+func (s *Set) staticOffset(number int) sys.Size {
+	const farthest = 64 * sys.MiB
+	control := sys.ThreadPointer()
+	vector, entrySize := control.Plus(sys.WordSize).Load(), sys.SizeOf[vectorEntry]()
+	length, _ := sys.PeekValue[int](s.peeker, vector.Minus(entrySize))
+	entry, _ := sys.PeekValue[vectorEntry](s.peeker, vector.Plus(sys.Size(number)*entrySize))
+	if offset := sys.Size(control - entry.block); number <= length && entry.allocation == 0 && offset < farthest {
+		return offset
+	}
+	return 0
+}

@@ -23,7 +23,7 @@ const (
 
 func pieceOrder(size Size) int { return bits.Len(uint(max(size, smallestPiece) - 1)) }
 
-// ArenaRange returns the memory that Allocate draws on.
+// ArenaRange returns the memory that Allocate draws on. It leaves the first 64 bytes for a debugger to find.
 func ArenaRange() Range { return arena.region.Range() }
 
 // Allocate returns zeroed memory outside the collected heap, or 0 if there is none.
@@ -37,11 +37,11 @@ func Allocate(size Size) Addr {
 	if piece != 0 {
 		arena.free[order] = piece.Load()
 		piece.Store(0)
-	} else if end := arena.used + 1<<order; arena.region.GrowTo(end.RoundUp(arenaStep), arenaZone) {
+	} else if end := max(arena.used, smallestPiece) + 1<<order; arena.region.GrowTo(end.RoundUp(arenaStep), arenaZone) {
 		if arena.used < HugePageSize && end >= HugePageSize {
 			arena.region.UseSmallPages() // tables are sparse, and are given back in part
 		}
-		piece = arena.region.Start.Plus(arena.used)
+		piece = arena.region.Start.Plus(end - 1<<order)
 		arena.used = end
 	}
 	arena.mutex.Unlock()

@@ -6,8 +6,8 @@ const RedZone Size = 128
 // A SignalContext is the start of the ucontext_t that the kernel pushes for a handler.
 // The vector registers lie above it, in the same frame.
 type SignalContext struct {
-	_     [2]uint64
-	Stack SignalStack
-	_     [15]Addr
-	SP    Addr
+	_      [2]uint64
+	Stack  SignalStack
+	_      [15]Addr
+	SP, PC Addr
 }

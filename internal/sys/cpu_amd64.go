@@ -33,6 +33,9 @@ func fill(start Addr, size Size, value byte)
 // StandIn returns the thread-local record that the shim passes off as the goroutine.
 func StandIn() Addr
 
+// ThreadPointer returns the address of the calling thread's control block.
+func ThreadPointer() Addr
+
 // Pause tells the processor that the caller is spinning.
 func Pause()
 

@@ -37,6 +37,11 @@ TEXT ·StandIn(SB), NOSPLIT, $0-8
 	MOVQ R14, ret+0(FP)
 	RET
 
+TEXT ·ThreadPointer(SB), NOSPLIT, $0-8
+	MOVQ 0(FS), AX
+	MOVQ AX, ret+0(FP)
+	RET
+
 TEXT ·Pause(SB), NOSPLIT, $0-0
 	PAUSE
 	RET
@@ -110,4 +115,29 @@ TEXT ·valgrindRequest(SB), NOSPLIT, $0-8
 	ROLQ  $61, DI
 	ROLQ  $51, DI
 	XCHGQ BX, BX
+	RET
+
+TEXT ·crc32c(SB), NOSPLIT, $0-36
+	MOVL state+0(FP), AX
+	MOVQ data_base+8(FP), SI
+	MOVQ data_len+16(FP), CX
+
+words:
+	CMPQ   CX, $8
+	JB     bytes
+	CRC32Q (SI), AX
+	ADDQ   $8, SI
+	SUBQ   $8, CX
+	JMP    words
+
+bytes:
+	TESTQ  CX, CX
+	JZ     done
+	CRC32B (SI), AX
+	INCQ   SI
+	DECQ   CX
+	JMP    bytes
+
+done:
+	MOVL AX, ret+32(FP)
 	RET

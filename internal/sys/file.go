@@ -22,6 +22,9 @@ func Open(path string) File { return open(path, syscall.O_RDONLY) }
 // OpenLog opens a file for appending, and creates it if need be. The path must be followed by a zero byte.
 func OpenLog(path string) File { return open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_APPEND) }
 
+// OpenExistingLog is OpenLog for a file that must be there.
+func OpenExistingLog(path string) File { return open(path, syscall.O_WRONLY|syscall.O_APPEND) }
+
 func open(path string, flags uintptr) File {
 	const workingDirectory = ^uintptr(99)
 	return File(rawSyscall(syscall.SYS_OPENAT, workingDirectory, uintptr(StringAddr(path)), flags|syscall.O_CLOEXEC, 0o644, 0, 0))
@@ -135,14 +138,8 @@ func ParseDecimal(text string) (value int, rest string) {
 
 // Write writes all of text, or gives up at an error: there is nowhere to report one.
 func (f File) Write(text string) {
-	for len(text) > 0 {
-		written := rawSyscall(syscall.SYS_WRITE, uintptr(f), uintptr(unsafe.Pointer(unsafe.StringData(text))), uintptr(len(text)), 0, 0, 0)
-		if written > 0 {
-			text = text[written:]
-		} else if !failed(written, syscall.EINTR) {
-			return
-		}
-	}
+	sink := Sink{file: f, room: ^Size(0)}
+	sink.Send(unsafe.Slice(unsafe.StringData(text), len(text)))
 }
 
 // Control makes an ioctl request, and returns a negative number after an error.
@@ -155,9 +152,13 @@ type FileIdentity struct{ Device, Inode uint64 }
 
 // Identity says which file the descriptor now stands for.
 func (f File) Identity() FileIdentity {
-	var status syscall.Stat_t
-	rawSyscall(syscall.SYS_FSTAT, uintptr(f), uintptr(unsafe.Pointer(&status)), 0, 0, 0, 0)
+	status := f.status()
 	return FileIdentity{status.Dev, status.Ino}
+}
+
+func (f File) status() (status syscall.Stat_t) {
+	rawSyscall(syscall.SYS_FSTAT, uintptr(f), uintptr(unsafe.Pointer(&status)), 0, 0, 0, 0)
+	return status
 }
 
 // HasReceiveTimeout reports whether the file is a socket on which waits time out.

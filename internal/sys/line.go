@@ -36,6 +36,14 @@ func (l *Line) Text(text string) *Line {
 	return l
 }
 
+// Raw appends text as it is, for a path.
+func (l *Line) Raw(text string) *Line {
+	for i := range len(text) {
+		l.add(text[i])
+	}
+	return l
+}
+
 func (l *Line) number(n, base uint64) *Line {
 	if n >= base {
 		l.number(n/base, base)

@@ -26,6 +26,9 @@ func Now() Nanos {
 	return readClock(monotonic)
 }
 
+// WallTime returns the time since 1970.
+func WallTime() Nanos { return readClock(0) }
+
 // CPUTime returns how long a thread of this process has run, or 0 if it is gone.
 func (id TaskID) CPUTime() Nanos {
 	const perThread = 6
@@ -70,10 +73,20 @@ func UnderSeccomp() bool {
 }
 
 // AddressSpaceLimit returns RLIMIT_AS, which is the largest Size if there is none.
-func AddressSpaceLimit() Size {
+func AddressSpaceLimit() Size { return resourceLimit(syscall.RLIMIT_AS) }
+
+func resourceLimit(resource uintptr) Size {
 	limit := [2]Size{^Size(0)}
-	rawSyscall(syscall.SYS_PRLIMIT64, 0, syscall.RLIMIT_AS, 0, uintptr(unsafe.Pointer(&limit)), 0, 0)
+	rawSyscall(syscall.SYS_PRLIMIT64, 0, resource, 0, uintptr(unsafe.Pointer(&limit)), 0, 0)
 	return limit[0]
+}
+
+// ResidentSize returns the process's, or 0 if procfs cannot be read.
+func ResidentSize() Size {
+	var text [64]byte
+	_, rest := ParseDecimal(ReadStart("/proc/thread-self/statm\x00", text[:]))
+	pages, _ := ParseDecimal(SkipSpaces(rest))
+	return Size(pages) * PageSize
 }
 
 // MayLockMemory reports whether the process has, or could take, CAP_IPC_LOCK.

@@ -28,6 +28,8 @@ type Thread struct {
 
 	Handle Handle
 	ID     sys.TaskID
+	// Name is set only in a debugger's copy of the process.
+	Name string
 	// Registered is false for a thread that was adopted, or is exiting.
 	Registered bool
 	// Adopted threads stay known after they unregister.
@@ -76,6 +78,8 @@ type Stacks struct {
 // A Position is where a thread is, while it is not running.
 type Position struct {
 	SP sys.Addr
+	// PC is 0 unless the thread was interrupted.
+	PC sys.Addr
 	// Registers is where they were saved, unless that is above SP.
 	Registers sys.Range
 	// Interrupted says that the red zone below SP is in use, and is not part of Registers.
@@ -94,7 +98,7 @@ func (t *Thread) Position() Position {
 // InterruptedAt is Position for a thread that is in the signal handler.
 func (t *Thread) InterruptedAt() Position {
 	frame, signalStack := sys.AddrOf(t.context), t.context.Stack.Range()
-	position := Position{t.context.SP, sys.Range{Start: frame, End: t.context.SP}, false, signalStack}
+	position := Position{t.context.SP, t.context.PC, sys.Range{Start: frame, End: t.context.SP}, false, signalStack}
 	if signalStack.Has(frame) && !signalStack.Has(t.context.SP) {
 		position.Registers.End, position.Interrupted = signalStack.End, true
 	}

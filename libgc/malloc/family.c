@@ -11,6 +11,7 @@
 void *__libc_memalign(size_t alignment, size_t size);
 void *__libc_realloc(void *block, size_t size);
 void __libc_free(void *block);
+int __cxa_atexit(void (*handler)(void), void *argument, void *library);
 
 enum { PAGE = 4096, PADDING = 1 };
 
@@ -21,7 +22,11 @@ static bool loaded;
 /* The second word of a block that is on a list of free ones. */
 static uintptr_t freed_mark;
 
-static __attribute__((constructor)) void note_loading(void) { loaded = true; }
+static __attribute__((constructor)) void note_loading(void) {
+    loaded = true;
+    /* A handler that is this early, and no library's, runs after every destructor. */
+    __cxa_atexit(tansu_process_exiting, NULL, NULL);
+}
 
 /* glibc serves the calls made before it has set up the environment, from inside the collector, and by a
    thread on its way out. Its memory is a root like any other. */

@@ -62,6 +62,29 @@ __restore_rt:
 	syscall
 	.size __restore_rt, . - __restore_rt
 
+/* The command sends a thread here to finish a write that a stop cut short. Below the red zone it has
+   pushed where to go on, the call's rdx and rsi, and how much was written. */
+	.globl tansu_system_call
+	.type tansu_system_call, @function
+tansu_system_call:
+	.cfi_startproc
+	.cfi_def_cfa_offset 160
+	.cfi_offset %rip, -136
+	syscall
+	test %rax, %rax
+	jns 1f
+	xor %eax, %eax
+1:	add (%rsp), %rax
+	mov 8(%rsp), %rsi
+	mov 16(%rsp), %rdx
+	mov 24(%rsp), %rcx
+	lea 160(%rsp), %rsp
+	.cfi_def_cfa_offset 0
+	.cfi_register %rip, %rcx
+	jmp *%rcx
+	.cfi_endproc
+	.size tansu_system_call, . - tansu_system_call
+
 /* tansu_resume_wait(mask, retry, call, arguments) sets the signal mask and makes a call of up to
    four arguments. Between its two labels it keeps retry in r8, for a nested handler to find. */
 	.globl tansu_resume_wait, tansu_resume_wait_start, tansu_resume_wait_end

@@ -1,36 +1,40 @@
 /* Making and destroying instances. internal/finalize decides the order. */
 #include "slots.h"
 
-void *tansu_dying;
+struct tansu_due tansu_dying;
 
 static uintptr_t births;
 
 static struct tansu_trailer *trailer_of(void *instance) { return (struct tansu_trailer *)((char *)instance + size_of_object(instance)) - 1; }
 
-static tansu_destructor claim(struct tansu_trailer *trailer) {
-    return (tansu_destructor)(__atomic_exchange_n(&trailer->destructor, 0, __ATOMIC_ACQ_REL) & ~TANSU_DYING);
+static tansu_destructor claim(struct tansu_trailer *trailer, uintptr_t left) {
+    if (trailer->destructor == left) return NULL;
+    return (tansu_destructor)(__atomic_exchange_n(&trailer->destructor, left, __ATOMIC_ACQ_REL) & ~TANSU_DYING);
 }
 
 int tansu_run_destructors(void) {
-    if (!__atomic_load_n(&tansu_dying, __ATOMIC_RELAXED) || tansu_local.destroying_since || tansu_holds_lock()) return 0;
+    if (!__atomic_load_n(&tansu_dying.first, __ATOMIC_RELAXED) || tansu_local.destroying_since || tansu_holds_lock()) return 0;
     tansu_adopt_thread();
     if (!tansu_local.thread) return 0;
     int count = 0;
     tansu_local.destroying_since = __atomic_load_n(&births, __ATOMIC_RELAXED) + 1;
-    for (void *next = __atomic_exchange_n(&tansu_dying, NULL, __ATOMIC_ACQUIRE), *instance; (instance = next);) {
+    size_t size = __atomic_exchange_n(&tansu_dying.listed, 0, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&tansu_dying.taken, size, __ATOMIC_RELAXED);
+    for (void *next = __atomic_exchange_n(&tansu_dying.first, NULL, __ATOMIC_ACQUIRE), *instance; (instance = next);) {
         struct tansu_trailer *trailer = trailer_of(instance);
         next = (void *)trailer->order;
         keep_order();
         trailer->order = 0;
-        tansu_destructor destroy = trailer->destructor ? claim(trailer) : NULL;
+        tansu_destructor destroy = claim(trailer, 0);
         if (destroy) destroy(instance), count++;
     }
+    __atomic_sub_fetch(&tansu_dying.taken, size, __ATOMIC_RELAXED);
     tansu_local.destroying_since = 0;
     return count;
 }
 
 void *tansu_alloc_instance(size_t size, tansu_destructor destructor) {
-    if (!likely(!__atomic_load_n(&tansu_dying, __ATOMIC_RELAXED) || tansu_local.destroying_since || GC_finalize_on_demand)) tansu_run_destructors();
+    if (!likely(!__atomic_load_n(&tansu_dying.first, __ATOMIC_RELAXED) || tansu_local.destroying_since || GC_finalize_on_demand)) tansu_run_destructors();
     if (!destructor) return allocate(size, TANSU_NORMAL, false);
     GC_word trailer[] = {__atomic_add_fetch(&births, 1, __ATOMIC_RELAXED), (GC_word)destructor};
     return allocate_typed(size, TANSU_INSTANCE, trailer, sizeof trailer, false);
@@ -42,7 +46,7 @@ int tansu_begin_destruction(void *object) {
     if (unit && unit->kind == TANSU_INSTANCE) {
         struct tansu_trailer *trailer = trailer_of(object);
         bool in_use = !(trailer->destructor & TANSU_DYING) && trailer->order < since;
-        if (in_use || !claim(trailer)) return 0;
+        if (in_use || !claim(trailer, trailer->destructor & TANSU_DYING)) return 0;
     } else if (since) {
         return 0;
     }

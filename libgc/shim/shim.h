@@ -89,6 +89,11 @@ struct tansu_trailer {
     uintptr_t order, destructor;
 };
 
+struct tansu_due {
+    void *first;
+    size_t listed, taken;
+};
+
 struct tansu_weak_entry {
     void *target;
     uint32_t generation, next;
@@ -176,6 +181,11 @@ int tansu_never_stop(void);
 int tansu_finalize_by_closure(void *object);
 char *tansu_getenv(const char *name);
 void tansu_collect_at_exit(void);
+void tansu_expect_process_exit(void);
+
+/* For a debugger. */
+void tansu_snapshot_of_copy(void *request);
+void tansu_system_call(void);
 
 extern const char tansu_version_text[];
 extern uint32_t tansu_resumes;
@@ -183,7 +193,7 @@ extern struct tansu_signalling tansu_own_signalling, *tansu_signalling;
 extern struct tansu_barrier tansu_barrier;
 extern struct tansu_errand tansu_errand;
 extern int tansu_finalizers_due;
-extern void *tansu_dying;
+extern struct tansu_due tansu_dying;
 extern const char *tansu_weak_entries;
 
 /* For libtansu-malloc.so. Requests below the limit may take the quick path. It is 0 for a report. */

@@ -18,7 +18,7 @@ type Beacon struct {
 	Magic, Protocol uint64
 	// Entry is a C function that takes the address of a Request, and needs StackSize bytes of stack.
 	Entry uint64
-	// SystemCall is the address of a syscall instruction.
+	// SystemCall is the address of a syscall instruction. The code after it finishes a write: see the shim's tansu_system_call.
 	SystemCall uint64
 	// Lock is the address of 4 bytes that are zero unless the collector is at work, when a copy would only say Busy.
 	Lock uint64

@@ -57,8 +57,8 @@ const (
 	Object
 	// Class: a Language, and the name (text), which is mangled in C++ as in a type_info. Classes are numbered from 1.
 	Class
-	// Site is a call stack: the site that it continues outwards or 0, and a return address.
-	// So the allocation's own caller is at the end of the chain. Sites are numbered from 1.
+	// Site is a call stack: the site that has all its frames but the outermost (or 0), and that frame's return address.
+	// So following the chain leads inwards, to the allocation. Sites are numbered from 1.
 	Site
 	// Allocated is the profile of one site, scaled up from samples: the site, objects and bytes
 	// allocated, and objects and bytes still alive.
