@@ -9,10 +9,16 @@ enum {
     MOST_EXHAUSTIVE_ROUNDS = 32
 };
 
-static _Atomic size_t threshold = 1 << 20;
+static _Atomic size_t threshold;
+
+/* A fixed default would make an event loop's cost grow with the square of its heap. */
+static bool is_needed(void) {
+    size_t allocated = GC_get_bytes_since_gc(), chosen = threshold;
+    return allocated >= (chosen ? chosen : (1 << 20) + GC_get_heap_size() / 8);
+}
 
 void objc_collect(unsigned long options) {
-    bool wanted = !(options & OBJC_COLLECT_IF_NEEDED) || GC_get_bytes_since_gc() >= threshold;
+    bool wanted = !(options & OBJC_COLLECT_IF_NEEDED) || is_needed();
     int rounds = wanted && (options & KIND_MASK) == OBJC_EXHAUSTIVE_COLLECTION ? MOST_EXHAUSTIVE_ROUNDS : 1;
     size_t before;
     do {

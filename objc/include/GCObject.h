@@ -11,6 +11,13 @@
 #include <objc/runtime.h>
 #include <stddef.h>
 
+#ifdef __cplusplus
+#include <tansu.h>
+
+/* The standard containers copy objects into malloc's memory by memmove, which passes no barrier. */
+__attribute__((constructor(101))) static void tansu_objc_scan_containers() { tansu_scan_all_memory(1); }
+#endif
+
 __attribute__((objc_root_class))
 @interface GCObject {
   Class isa;

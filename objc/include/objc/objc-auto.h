@@ -32,7 +32,7 @@ void objc_collect_if_needed(unsigned long options);
 /* Whether objects are collected in this program, instead of counted. Disabling does not change it. */
 BOOL objc_collectingEnabled(void);
 
-/* In bytes, for OBJC_COLLECT_IF_NEEDED. It is 1 MB at first. */
+/* In bytes, for OBJC_COLLECT_IF_NEEDED. At first, or with 0, it is 1 MB and an eighth of the heap. */
 void objc_setCollectionThreshold(size_t threshold);
 
 /* GC_set_full_freq, a hint that Tansu keeps but has no need of. */
@@ -120,14 +120,16 @@ id objc_read_weak(id *slot);
 
 @end
 
-#endif
-
-/* The names that Cocoa had for these. Define the macro to use a library that has them too. */
-#ifndef TANSU_NO_COCOA_NAMES
-
-#ifdef __OBJC__
 @compatibility_alias NSGarbageCollector GCCollector;
+
+/* It does nothing. @autoreleasepool needs a class of this name. */
+@interface NSAutoreleasePool : GCObject
+- (void)drain;
+@end
+
 #endif
+
+/* The names that Cocoa had for these. */
 
 static inline const void *CFRetain(const void *object) { return objc_hold(object); }
 static inline void CFRelease(const void *object) { objc_release_hold(object); }
@@ -146,7 +148,5 @@ static inline void *NSAllocateCollectable(size_t size, unsigned long options) {
   void *memory = options & NSScannedOption ? GC_malloc(size) : GC_malloc_atomic(size);
   return options & NSCollectorDisabledOption ? objc_hold(memory) : memory;
 }
-
-#endif
 
 #endif

@@ -1,0 +1,7 @@
+#include "private.h"
+
+@implementation NSAutoreleasePool
+
+- (void)drain {}
+
+@end
