@@ -35,6 +35,7 @@ To build a program against Tansu:
 	root.AddCommand(newRun(), newDoctor(), newProbe())
 	root.AddCommand(liveCommands()...)
 	root.AddCommand(analysisCommands()...)
+	root.AddCommand(newReport())
 	return root
 }
 
