@@ -97,15 +97,13 @@ const
 var
   Own: dl_info;
 begin
+  Own := Default(dl_info);
   if (dladdr(@StayLoaded, @Own) = 0) or (dlopen(Own.dli_fname, RTLD_LAZY or RTLD_NOLOAD or RTLD_NODELETE) = nil) then
     Stop('a library that uses gc could not keep itself loaded');
 end;
 
 initialization
   if IsLibrary then
-  begin
     StayLoaded;
-    IsMultiThread := True; // or the counts of strings that the host's threads share would not be atomic
-  end;
   StartScanningOrdinaryHeap;
 end.

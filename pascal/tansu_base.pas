@@ -18,6 +18,7 @@ const
 var
   { Whether a unit that came before this one made locks or events without a thread manager. }
   TooLateForThreads: Boolean;
+  EarlierThreadManager: TThreadManager;
   { Whether one of them replaced the memory manager. }
   HeapWasReplaced: Boolean;
 
@@ -62,6 +63,7 @@ initialization
   { Left set, this makes cthreads stop the program, even one that will never start a thread. }
   TooLateForThreads := ThreadingAlreadyUsed;
   ThreadingAlreadyUsed := False;
+  GetThreadManager(EarlierThreadManager);
 
   GC_init;
   if not GC_get_all_interior_pointers then

@@ -71,7 +71,6 @@ begin
   Start.Parameter := Parameter;
   Start.StackSize := StackSize;
 
-  IsMultiThread := True;
   pthread_attr_init(Attributes);
   if (pthread_attr_setstacksize(Attributes, StackSize) <> 0) or (pthread_create(Id, Attributes, @Run, Start) <> 0) then
   begin
@@ -83,7 +82,10 @@ begin
 end;
 
 initialization
-  GetThreadManager(Manager);
+  { cthreads cannot use the locks and events that were made without it. }
+  if TooLateForThreads then Manager := EarlierThreadManager else GetThreadManager(Manager);
+  { Makes the counts of strings atomic. A thread of C's, or of another module's, may use them without warning. }
+  IsMultiThread := not TooLateForThreads;
   Manager.BeginThread := StartThread;
   SetThreadManager(Manager);
 end.

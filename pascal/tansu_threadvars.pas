@@ -25,6 +25,9 @@ var
   BlockSize: DWord;
   { Holds the thread's block while that is a root. }
   BlockKey: pthread_key_t;
+  { Set in a program only: the thread that loads a library may end, and another take its identity. }
+  MainThread: TThreadID;
+  MainBlock: PByte;
 
 function AdoptThread: PByte;
 begin
@@ -40,11 +43,19 @@ var
 begin
   Block := pthread_getspecific(BlockKey);
   if Block = nil then
-  begin
-    IsMultiThread := True;
     Block := AdoptThread;
-  end;
   Result := Block + Offset;
+end;
+
+{ Every try block and every routine with a string comes here twice. %fs:0 is pthread_self. }
+{$asmmode att}
+function FindThreadvarQuickly(Offset: DWord): Pointer; assembler; nostackframe;
+asm
+  movq %fs:0, %rax
+  cmpq MainThread(%rip), %rax
+  jne FindThreadvar
+  movl %edi, %eax
+  addq MainBlock(%rip), %rax
 end;
 
 procedure ReleaseThreadvars;
@@ -65,8 +76,10 @@ begin
   Plain.InitThreadVar(BlockSize, 0); // the offset of one more, empty, variable
   if pthread_key_create(BlockKey, nil) <> 0 then
     Stop('gcall needs a pthread key, and the process has none left');
-  AdoptThread;
-  Relocate := FindThreadvar;
+  MainBlock := AdoptThread;
+  if not IsLibrary then
+    MainThread := GetCurrentThreadId;
+  Relocate := FindThreadvarQuickly;
 
   Manager := Plain;
   Manager.ReleaseThreadVars := ReleaseThreadvars;
