@@ -39,6 +39,19 @@ static void park(struct tansu_thread *self, ucontext_t *context) {
     }
 }
 
+/* Free Pascal makes every system call through a stub with a frame, whose caller has just loaded the number into edi. */
+static long call_of_pascal_stub(const uint8_t *call, const greg_t *registers) {
+    /* push %rbp; mov %rsp,%rbp; lea -16(%rsp),%rsp; mov %rdi,%rax */
+    static const uint8_t prologue[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x8d, 0x64, 0x24, 0xf0, 0x48, 0x89, 0xf8};
+    enum { reach = 32, frame = 16, load_edi = 0xbf, near_call = 0xe8, instruction_size = 5 };
+    if (registers[REG_RBP] != registers[REG_RSP] + frame) return -1;
+    const uint8_t *stub = call - sizeof prologue;
+    while (stub >= call - reach && __builtin_memcmp(stub, prologue, sizeof prologue) != 0) stub--;
+    if (stub < call - reach) return -1;
+    const uint8_t *caller = ((const uint8_t *const *)registers[REG_RBP])[1] - instruction_size, *load = caller - instruction_size;
+    return caller[0] == near_call && load[0] == load_edi && load[3] == 0 && load[4] == 0 ? load[1] | load[2] << 8 : -1;
+}
+
 /* The number of the system call that has just failed with EINTR, or -1. The kernel does not
    pass it on, but a C library loads it into eax a few instructions before. */
 static long interrupted_call(const greg_t *registers) {
@@ -47,7 +60,7 @@ static long interrupted_call(const greg_t *registers) {
     if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP] || call[0] != 0x0f || call[1] != 0x05) return -1;
     for (const uint8_t *load = call - load_size; load >= call - reach && (uintptr_t)load / page == (uintptr_t)call / page; load--)
         if (load[0] == load_eax && load[2] <= 1 && load[3] == 0 && load[4] == 0) return load[1] | load[2] << 8;
-    return -1;
+    return call_of_pascal_stub(call, registers);
 }
 
 enum resumption {
