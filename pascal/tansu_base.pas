@@ -68,4 +68,5 @@ initialization
   GC_init;
   if not GC_get_all_interior_pointers then
     Stop('strings, arrays and interfaces need interior pointers, which this process has turned off');
+  tansu_scan_unaligned; // for the fields of packed records
 end.

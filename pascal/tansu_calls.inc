@@ -54,6 +54,7 @@ procedure tansu_idle; cdecl; external;
 function tansu_pin(Target: Pointer): LongBool; cdecl; external;
 procedure tansu_unpin(Target: Pointer); cdecl; external;
 function tansu_snapshot(Path: PAnsiChar): LongInt; cdecl; external;
+procedure tansu_scan_unaligned; cdecl; external;
 procedure tansu_scan_all_memory(Enable: LongInt); cdecl; external;
 
 function tansu_make_weak(Target: Pointer): tansu_weak; cdecl; external;

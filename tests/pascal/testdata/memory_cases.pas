@@ -16,13 +16,64 @@ type
     destructor Destroy; override;
   end;
 
+  TPacked = packed record
+    Kind: Byte;
+    Name: string;
+    Probe: TProbe;
+  end;
+
+  TPackedOwner = packed class(TBase)
+    Held: TPacked;
+    destructor Destroy; override;
+  end;
+
 var
   Blocks: array of Pointer;
+  PackedGlobal: TPacked;
+  PackedArray: array of TPacked;
 
 destructor TBufferOwner.Destroy;
 begin
   FreeMem(Buffer);
   inherited;
+end;
+
+destructor TPackedOwner.Destroy;
+begin
+  Expect(not Held.Probe.Dead and (Held.Name = Numbered(Held.Kind)), 'a dead owner''s packed fields are intact');
+  inherited;
+end;
+
+procedure Fill(var Target: TPacked);
+begin
+  Target.Kind := Byte(Length(PackedArray));
+  Target.Name := Numbered(Target.Kind);
+  Target.Probe := TProbe.Create;
+end;
+
+procedure FillPacked;
+begin
+  if PackedArray = nil then
+    Fill(PackedGlobal);
+  SetLength(PackedArray, Length(PackedArray) + 1);
+  Fill(PackedArray[High(PackedArray)]);
+end;
+
+procedure MakePackedOwner;
+begin
+  Fill(TPackedOwner.Create.Held);
+end;
+
+procedure PackedRecords;
+var
+  Each: TPacked;
+begin
+  RepeatAndCollect(@FillPacked);
+  ExpectEqual(Destroyed, 0, 'destroyed while held');
+  RepeatAndCollect(@MakePackedOwner);
+  ExpectNearly(Destroyed, Many, 'destroyed with their owners');
+  for Each in PackedArray do
+    Expect(Each.Name = Numbered(Each.Kind), 'a packed string is intact');
 end;
 
 procedure Growing;
@@ -187,6 +238,7 @@ end;
 initialization
   AddCase('strings_and_arrays_grow', @Growing);
   AddCase('last_word_of_MemSize_is_scanned', @WholeBlockIsScanned);
+  AddCase('packed_records', @PackedRecords);
   AddCase('nil_and_zero_sizes', @EdgeCalls);
   AddCase('every_floating_point_trap_is_on', @FloatingPointTraps);
   {$ifdef GCALL}

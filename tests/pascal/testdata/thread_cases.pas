@@ -200,11 +200,17 @@ procedure Waits;
 var
   Collector: TThreadID;
   Start: PtrUInt;
+  Pause: timespec;
 begin
   Collector := BeginThread(@KeepCollecting);
   Start := GC_gc_no;
-  while GC_gc_no < Start + 20 do
-    ExpectEqual(FpPoll(nil, 0, 20), 0, 'the result of a poll during collections');
+  Pause.tv_sec := 0;
+  Pause.tv_nsec := 10000000;
+  repeat
+    ExpectEqual(FpPoll(nil, 0, 10), 0, 'the result of poll');
+    ExpectEqual(FpSelect(0, nil, nil, nil, 10), 0, 'the result of select');
+    ExpectEqual(FpNanoSleep(@Pause, nil), 0, 'the result of nanosleep');
+  until GC_gc_no > Start + 20;
   Done := 1;
   WaitForThreadTerminate(Collector, 0);
 end;
@@ -241,6 +247,6 @@ initialization
   AddCase('threadvars_are_roots_until_the_thread_ends', @Threadvars);
   AddCase('parameter_of_a_starting_thread', @Parameters);
   AddCase('TThreads_freed_dropped_or_freeing_themselves', @Workers);
-  AddCase('poll_is_not_interrupted', @Waits);
+  AddCase('waits_are_not_interrupted', @Waits);
   AddCase('raw_fork', @RawFork);
 end.
