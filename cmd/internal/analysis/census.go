@@ -28,7 +28,7 @@ type holding struct {
 // NodeGroups lists the group of each object's node.
 func (h *Heap) NodeGroups() []GroupID {
 	tree := h.Tree()
-	groups, list := h.Groups(), make([]GroupID, tree.End(Top))
+	groups, list := h.Groups(), snapshot.NewArray[GroupID](tree.End(Top))
 	for o, block := range h.Live() {
 		list[tree.Node(o)] = groups.In(block, o)
 	}

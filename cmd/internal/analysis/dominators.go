@@ -49,7 +49,7 @@ func (d *dominatorSearch) search() {
 	}
 	most := 1 + len(d.Roots) + int(d.Count())
 	d.Progress.Step("Tracing", uint64(most))
-	d.items, d.parents = append(make([]item, 0, most), topItem), make([]vertex, 1, most)
+	d.items, d.parents = append(snapshot.NewArray[item](most)[:0], topItem), snapshot.NewArray[vertex](most)[:1]
 	seen := newBitset(d.Count())
 	var stack []visit
 	for id, root := range d.Roots {
@@ -64,6 +64,7 @@ func (d *dominatorSearch) search() {
 				if stack = stack[:len(stack)-1]; seen.has(next.object) {
 					continue
 				}
+				d.Prefetch(next.object)
 				seen.add(next.object)
 				w := vertex(len(d.items))
 				d.Progress.Tick(uint32(w))
@@ -76,7 +77,7 @@ func (d *dominatorSearch) search() {
 			}
 		}
 	}
-	d.reachable, d.vertices = seen, make([]vertex, d.Count())
+	d.reachable, d.vertices = seen, snapshot.NewArray[vertex](d.Count())
 	for v, it := range d.items {
 		if it < item(d.Count()) {
 			d.vertices[it] = vertex(v)
@@ -125,7 +126,7 @@ func (d *dominatorSearch) arcs(step string, use func([]arc)) {
 
 // invert keeps only the predecessors that come later. Of the earlier ones only the first matters, and that goes in semis.
 func (d *dominatorSearch) invert() {
-	d.semis, d.laterStarts = append([]vertex(nil), d.parents...), make([]uint32, len(d.items)+1)
+	d.semis, d.laterStarts = append(snapshot.NewArray[vertex](len(d.parents))[:0], d.parents...), snapshot.NewArray[uint32](len(d.items)+1)
 	d.arcs("Counting pointers", func(batch []arc) {
 		for _, a := range batch {
 			if a.from > a.to {
@@ -140,7 +141,7 @@ func (d *dominatorSearch) invert() {
 		total += count
 		d.laterStarts[w] = total
 	}
-	if d.later = make([]vertex, total); total == 0 {
+	if d.later = snapshot.NewArray[vertex](total); total == 0 {
 		return
 	}
 	d.arcs("Inverting pointers", func(batch []arc) {
@@ -164,12 +165,17 @@ type link struct {
 func (d *dominatorSearch) findSemidominators() []link {
 	count := vertex(len(d.items))
 	d.Progress.Step("Finding dominators", uint64(count))
-	links, rankEnd, ranks := make([]link, count), count, d.rankStarts
+	links, rankEnd, ranks := snapshot.NewArray[link](count), count, d.rankStarts
 	var path []vertex
+	warm := uint32(len(d.later)) // where the predecessors start whose paths are in the cache
 	for w := count - 1; w > 0; w-- {
 		d.Progress.Tick(uint32(count - w))
 		if w < ranks[len(ranks)-1] {
 			rankEnd, ranks = ranks[len(ranks)-1], ranks[:len(ranks)-1]
+		}
+		if end := d.laterStarts[w+1]; d.laterStarts[w] < warm {
+			warm = end - min(end, warmBatch)
+			warmPaths(links, d.later[warm:end], w)
 		}
 		semi := d.semis[w]
 		for _, v := range d.later[d.laterStarts[w]:d.laterStarts[w+1]] {
@@ -190,6 +196,26 @@ func (d *dominatorSearch) findSemidominators() []link {
 	}
 	d.later, d.laterStarts = nil, nil
 	return links
+}
+
+const warmBatch = 128
+
+// warmPaths only reads. It climbs from many vertices in step, so that their cache misses overlap.
+func warmPaths(links []link, from []vertex, above vertex) {
+	var batch [warmBatch]vertex
+	const mostSteps = 16
+	for count, step := copy(batch[:], from), 0; count > 1 && step < mostSteps; step++ {
+		for i, v := range batch[:count] {
+			batch[i] = links[v].ancestor
+		}
+		climbing := 0
+		for _, v := range batch[:count] {
+			if batch[climbing] = v; v > above {
+				climbing++
+			}
+		}
+		count = climbing
+	}
 }
 
 // findDominators reuses the links as skew-binary jump pointers in the dominator tree. A link's value is its vertex's depth.

@@ -91,7 +91,7 @@ func (h *Heap) LiveBytes(block *snapshot.Block) (bytes snapshot.Size) {
 
 type bitset []uint64
 
-func newBitset(objects snapshot.Object) bitset { return make(bitset, objects/64+1) }
+func newBitset(objects snapshot.Object) bitset { return snapshot.NewArray[uint64](objects/64 + 1) }
 
 func (b bitset) has(o snapshot.Object) bool { return b[o/64]&(1<<(o%64)) != 0 }
 

@@ -31,12 +31,13 @@ func (h *Heap) Paths() *Paths {
 
 // findPaths searches by breadth. If it is wary, it follows no pointer that looks false.
 func (h *Heap) findPaths(wary bool) *Paths {
+	const batch = 32
 	type visit struct {
 		object snapshot.Object
 		root   RootID
 	}
 	h.Progress.Step("Finding paths", uint64(h.Count()))
-	p := &Paths{h, newBitset(h.Count()), make([]way, h.Count())}
+	p := &Paths{h, newBitset(h.Count()), snapshot.NewArray[way](h.Count())}
 	queue, done := make([]visit, 0, h.Count()), 0
 	reach := func(target snapshot.Object, by way) {
 		if target != snapshot.None && !p.reached.has(target) && (!wary || h.doubt(by) == "") {
@@ -53,6 +54,11 @@ func (h *Heap) findPaths(wary bool) *Paths {
 		}
 		for ; done < len(queue); done++ {
 			h.Progress.Tick(uint32(done))
+			if done%batch == 0 {
+				for _, ahead := range queue[done:min(done+batch, len(queue))] {
+					h.Prefetch(ahead.object)
+				}
+			}
 			from := queue[done]
 			for i, target := range h.Targets(from.object) {
 				reach(target, way{from.object, uint32(i), from.root})

@@ -41,7 +41,7 @@ func newTree(d *dominatorSearch) *Tree {
 	for w := count - 1; w > 0; w-- {
 		next[d.parents[w]] += next[w] + 1
 	}
-	t := &Tree{objects: d.Count(), items: make([]item, count), parents: make([]Node, count), ends: make([]Node, count)}
+	t := &Tree{objects: d.Count(), items: snapshot.NewArray[item](count), parents: snapshot.NewArray[Node](count), ends: snapshot.NewArray[Node](count)}
 	t.items[Top], t.ends[Top], next[0] = topItem, Node(count), 1
 	for w := 1; w < count; w++ {
 		dominator := d.parents[w]
@@ -50,13 +50,13 @@ func newTree(d *dominatorSearch) *Tree {
 		t.items[n], t.parents[n], t.ends[n] = d.items[w], Node(d.parents[dominator]), Node(next[dominator])
 		d.parents[w], next[w] = n, n+1 // from here on, parents holds the vertex's node
 	}
-	t.nodes = make([]Node, d.Count())
+	t.nodes = snapshot.NewArray[Node](d.Count())
 	for o, v := range d.vertices {
 		t.nodes[o] = Node(d.parents[v])
 	}
 	h := d.Heap
 	*d = dominatorSearch{}
-	t.before = make([]snapshot.Size, count+1)
+	t.before = snapshot.NewArray[snapshot.Size](count + 1)
 	for o, block := range h.Live() {
 		t.before[t.nodes[o]+1] = block.SlotSize
 	}

@@ -44,7 +44,7 @@ type chromeWriter struct {
 // Chrome writes the live objects as a .heapsnapshot, for the Memory panel of Chrome's developer tools.
 // A pointer into what a root of better rank holds is weak, so that Chrome credits objects as Tansu does.
 func Chrome(to io.Writer, h *analysis.Heap) error {
-	w := chromeWriter{Heap: h, to: bufio.NewWriter(to), places: make([]uint32, h.Count())}
+	w := chromeWriter{Heap: h, to: bufio.NewWriter(to), places: snapshot.NewArray[uint32](h.Count())}
 	nodes, edges := 1+len(h.Roots), len(h.Roots)
 	for _, root := range h.Roots {
 		edges += len(root.Words)

@@ -40,6 +40,10 @@ type Graph struct {
 	starts  startIndex
 	firsts  []uint32 // where each object's edges start in targets, and then the end
 	targets []Object
+	// coarse has every objectsPerGuess-th of firsts, and is small enough to stay in the processor's cache.
+	coarse []uint32
+	// Go has no prefetch instruction, so Prefetch loads into this.
+	fetched Object
 	// details has each edge's head and interior offset as the file gave them, and
 	// marks has the place in it of every edgesPerMark-th edge.
 	details []byte
@@ -50,7 +54,7 @@ type Graph struct {
 	unasked []uint32 // the slot's size less the size asked for
 }
 
-const edgesPerMark = 32
+const edgesPerMark, objectsPerGuess = 32, 64
 
 // Count is the number of objects.
 func (g *Graph) Count() Object { return Object(len(g.firsts) - 1) }
@@ -60,6 +64,14 @@ func (g *Graph) EdgeCount() int { return len(g.targets) }
 
 // Targets lists what an object points to, with None for any target that the file does not list.
 func (g *Graph) Targets(o Object) []Object { return g.targets[g.firsts[o]:g.firsts[o+1]] }
+
+// Prefetch starts to load Targets(o), from a guess at where they are. That saves waiting for two cache misses in turn.
+func (g *Graph) Prefetch(o Object) {
+	low, high := uint64(g.coarse[o/objectsPerGuess]), uint64(g.coarse[o/objectsPerGuess+1])
+	if guess := low + (high-low)*uint64(o%objectsPerGuess)/objectsPerGuess; guess < high {
+		g.fetched = g.targets[guess]
+	}
+}
 
 // Edge describes the pointer that gives Targets(o)[i].
 func (g *Graph) Edge(o Object, i int) Edge {

@@ -134,6 +134,9 @@ func (r *reader) finishGraph() {
 	p.firsts.add(uint32(p.low.length))
 	r.firsts, r.targets, r.details = p.firsts.take(), p.low.take(), p.details.take()
 	r.classes, r.sites, r.unasked = p.classes.take(), p.sites.take(), p.unasked.take()
+	for o := Object(0); o < r.Count()+objectsPerGuess; o += objectsPerGuess {
+		r.coarse = append(r.coarse, r.firsts[min(o, r.Count())])
+	}
 	r.starts.finish()
 	high := p.high.take()
 	for i, low := range r.targets {
@@ -149,37 +152,4 @@ func (r *reader) finishGraph() {
 		}
 		area.Roots = slices.DeleteFunc(area.Roots, func(root Root) bool { return root.Target == None })
 	}
-}
-
-// A column grows in pieces, where append would copy it again and again.
-type column[T comparable] struct {
-	full   [][]T
-	last   []T
-	length int
-}
-
-func (c *column[T]) add(value T) {
-	if len(c.last) == cap(c.last) {
-		c.full, c.last = append(c.full, c.last), make([]T, 0, min(c.length+64, 1<<20))
-	}
-	c.last = append(c.last, value)
-	c.length++
-}
-
-// set adds an object's value unless it is zero, after zeros for the objects since the last.
-func (c *column[T]) set(o Object, value T) {
-	var zero T
-	if value == zero {
-		return
-	}
-	for c.length < int(o) {
-		c.add(zero)
-	}
-	c.add(value)
-}
-
-func (c *column[T]) take() []T {
-	all := slices.Concat(append(c.full, c.last)...)
-	*c = column[T]{}
-	return all
 }

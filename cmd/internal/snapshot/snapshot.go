@@ -21,14 +21,16 @@ func (a Address) String() string { return "0x" + strconv.FormatUint(uint64(a), 1
 // MarshalText makes an address a string in JSON, whose readers often round large numbers.
 func (a Address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
-// UnmarshalText takes hexadecimal, with or without 0x, in either case.
+// UnmarshalText takes hexadecimal, with or without 0x, in either case. "+16" may follow, as paths show it.
 func (a *Address) UnmarshalText(text []byte) error {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(string(text))), "0x")
+	digits, suffix, hasSuffix := strings.Cut(digits, "+")
 	value, err := strconv.ParseUint(digits, 16, 64)
-	if err != nil {
+	offset, offsetErr := strconv.ParseUint(suffix, 0, 64)
+	if err != nil || hasSuffix && offsetErr != nil {
 		return fmt.Errorf("%q is not an address: give up to 16 hexadecimal digits, with or without 0x", text)
 	}
-	*a = Address(value)
+	*a = Address(value + offset)
 	return nil
 }
 

@@ -40,6 +40,7 @@ func (s *startIndex) finish() {
 	for int(s.words[len(s.words)-1].key>>s.shift) > 4*len(s.words) {
 		s.shift++
 	}
+	s.words = append(NewArray[startWord](len(s.words))[:0], s.words...)
 	for i, word := range s.words {
 		for len(s.buckets) <= int(word.key>>s.shift) {
 			s.buckets = append(s.buckets, uint32(i))

@@ -52,6 +52,7 @@ func openModule(s *snapshot.Snapshot, module *snapshot.Module, root string) (*mo
 		m.addSymbols(file)
 	}
 	m.symbols, m.threadLocals = sortSymbols(m.symbols), sortSymbols(m.threadLocals)
+	m.addUnnamedFunctions(m.files[0])
 	return m, nil
 }
 
@@ -170,6 +171,27 @@ func (m *moduleFile) addSymbols(file *elf.File) {
 			m.symbols = append(m.symbols, snapshot.Symbol{Start: snapshot.Address(section.Addr), Size: snapshot.Size(section.Size), Name: stubs})
 		}
 	}
+}
+
+// addUnnamedFunctions takes the bounds of stripped functions from the unwinder's index, for following call chains.
+func (m *moduleFile) addUnnamedFunctions(file *elf.File) {
+	// Every linker writes this version and these encodings, and then two words and a sorted table of pairs.
+	const head, headSize, entrySize = "\x01\x1b\x03\x3b", 12, 8
+	const section = ".eh_frame_hdr"
+	index, named := sectionData(file, section), m.symbols
+	if !bytes.HasPrefix(index, []byte(head)) {
+		return
+	}
+	startAt := func(offset int) snapshot.Address {
+		return snapshot.Address(file.Section(section).Addr) + snapshot.Address(int32(binary.LittleEndian.Uint32(index[offset:])))
+	}
+	for offset := headSize; offset+2*entrySize <= len(index); offset += entrySize {
+		start, next := startAt(offset), startAt(offset+entrySize)
+		if _, found := symbolAt(named, start); !found && start < next {
+			m.symbols = append(m.symbols, snapshot.Symbol{Start: start, Size: snapshot.Size(next - start)})
+		}
+	}
+	m.symbols = sortSymbols(m.symbols)
 }
 
 // sortSymbols keeps one symbol for each start: the largest, and among aliases the plainest.

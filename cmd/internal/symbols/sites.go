@@ -36,14 +36,9 @@ func (f Frame) String() string {
 
 // Frames describes the call that returns to an address, with inlined calls first. It is never empty.
 func (t *Table) Frames(call snapshot.Address) []Frame {
-	outer := Frame{Return: call}
+	outer := Frame{Function: t.function(call), Return: call}
 	if module := t.Module(call - 1); module != nil {
 		outer.Module = t.moduleName(module)
-	}
-	if symbol, found := t.Symbol(call - 1); found {
-		outer.Function = symbol.Name
-	} else {
-		outer.Function = t.Offset(call)
 	}
 	var frames []Frame
 	for _, line := range t.lines[call] {
@@ -57,6 +52,14 @@ func (t *Table) Frames(call snapshot.Address) []Frame {
 		return []Frame{outer}
 	}
 	return frames
+}
+
+// function names the real function that a call returns to.
+func (t *Table) function(call snapshot.Address) string {
+	if symbol, _ := t.Symbol(call - 1); symbol.Name != "" {
+		return symbol.Name
+	}
+	return t.Offset(call)
 }
 
 // Calls lists a site's return addresses from the innermost, less those in Tansu.

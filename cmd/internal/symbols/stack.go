@@ -54,11 +54,6 @@ func (t *Table) CallChain(thread *snapshot.Thread) *CallChain {
 
 // callees finds, for each word, the nearest one below it that is in the function that it called.
 func (c *CallChain) callees() []int {
-	var targets []snapshot.Address
-	for _, word := range c.words {
-		targets = append(targets, word.Target)
-	}
-	slices.Sort(targets)
 	callees, latest := make([]int, len(c.words)), map[snapshot.Address]int{}
 	for i, word := range c.words {
 		callees[i] = noCallee
@@ -67,8 +62,6 @@ func (c *CallChain) callees() []int {
 		}
 		if symbol, found := c.table.Symbol(word.Value - 1); found {
 			latest[symbol.Start] = i
-		} else if after, _ := slices.BinarySearch(targets, word.Value); after > 0 && c.table.Module(targets[after-1]) == c.table.Module(word.Value) {
-			latest[targets[after-1]] = i // in stripped code, the calls are all that shows where functions start
 		}
 	}
 	return callees
@@ -109,12 +102,7 @@ func (c *CallChain) FrameOf(slot snapshot.Address) StackFrame {
 	above := sort.Search(len(c.genuine), func(i int) bool { return c.words[c.genuine[i]].Slot > slot })
 	frame := StackFrame{Depth: len(c.genuine) - above}
 	if above > 0 {
-		call := c.words[c.genuine[above-1]].Value
-		if symbol, found := c.table.Symbol(call - 1); found {
-			frame.Function = symbol.Name
-		} else {
-			frame.Function = c.table.Offset(call)
-		}
+		frame.Function = c.table.function(c.words[c.genuine[above-1]].Value)
 	}
 	return frame
 }
