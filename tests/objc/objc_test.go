@@ -78,7 +78,7 @@ var (
 
 func TestCases(t *testing.T) {
 	in := install(t)
-	for _, name := range []string{"language", "variables", "finalize", "roots", "threads", "controls"} {
+	for _, name := range []string{"language", "variables", "finalize", "roots", "threads", "controls", "loading"} {
 		for level, legs := range map[string][]ctest.Leg{"-O0": {ctest.Verify, stress}, "-O2": allLegs} {
 			t.Run(name+level, func(t *testing.T) {
 				t.Parallel()
