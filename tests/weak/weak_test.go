@@ -1,5 +1,5 @@
 // Package weak_test checks what tansu.h and tansu.hpp promise of weak references, weak tables,
-// instances and tansu_scan_all_memory. Subtests are named PROGRAM/LEG/CASE.
+// instances and wider scanning. Subtests are named PROGRAM/LEG/CASE.
 package weak_test
 
 import (
