@@ -41,7 +41,7 @@ func address(o int) snapshot.Address {
 }
 
 func twoSites(w *snapshot.Writer) {
-	w.Record(format.Site, 0, 0x10).Record(format.Site, 1, 0x20).Record(format.Site, 1, 0x30)
+	w.Record(format.Site, 0, 0x30).Record(format.Site, 0, 0x20).Record(format.Site, 1, 0x10)
 	w.Names(snapshot.Names{Lines: []snapshot.Line{
 		{Code: 0x10, Function: "main", File: "a.c", Number: 1}, {Code: 0x20, Function: "load", File: "a.c", Number: 2},
 		{Code: 0x30, Function: "save", File: "a.c", Number: 3},

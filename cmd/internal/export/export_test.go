@@ -30,7 +30,7 @@ func example() snapshottest.Heap {
 		Records: func(w *snapshot.Writer) {
 			w.Record(format.Return, 0x7ffc_0000_0008, 0x1020, 0x1100).Record(format.Return, 0x7ffd_0000_0018, 0x1010, 0x1000)
 			w.Record(format.Module, 0, 0x1000, 0x2000, 16).Text("example").Text("\x01\x02")
-			w.Record(format.Site, 0, 0x1010).Record(format.Site, 1, 0x1020).Record(format.Allocated, 2, 10, 320, 1, 32)
+			w.Record(format.Site, 0, 0x1020).Record(format.Site, 1, 0x1010).Record(format.Allocated, 2, 10, 320, 1, 32)
 			w.Record(format.Mistaken, 2, 1, 32).Record(format.Notice).Text("a notice")
 			w.Names(snapshot.Names{
 				Lines: []snapshot.Line{

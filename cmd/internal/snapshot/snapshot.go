@@ -113,9 +113,9 @@ type Class struct {
 	Name     string
 }
 
-// A Site is a call stack: its innermost return address, and the rest, whose ID is lower.
+// A Site is a call stack: the rest, whose ID is lower, and its outermost return address.
 type Site struct {
-	Outer  SiteID
+	Inner  SiteID
 	Return Address
 }
 

@@ -65,9 +65,10 @@ func (t *Table) function(call snapshot.Address) string {
 // Calls lists a site's return addresses from the innermost, less those in Tansu.
 func (t *Table) Calls(site snapshot.SiteID) []snapshot.Address {
 	var calls []snapshot.Address
-	for ; site != 0 && len(calls) < mostFrames; site = t.snapshot.Sites[site].Outer {
+	for ; site != 0 && len(calls) < mostFrames; site = t.snapshot.Sites[site].Inner {
 		calls = append(calls, t.snapshot.Sites[site].Return)
 	}
+	slices.Reverse(calls)
 	return from(calls, func(call snapshot.Address) bool { return t.describe(call).ownsFrame })
 }
 

@@ -90,8 +90,8 @@ func TestStaleReturnAddressesAreDropped(t *testing.T) {
 func TestSitesSkipTansuAndWrappers(t *testing.T) {
 	s := program(false)
 	s.Sites = []snapshot.Site{{}}
-	for i, call := range []snapshot.Address{inMain + 9, inParse + 9, inNew + 9, inLibc + 9, inTansu + 9} {
-		s.Sites = append(s.Sites, snapshot.Site{Outer: snapshot.SiteID(i), Return: call})
+	for i, call := range []snapshot.Address{inTansu + 9, inLibc + 9, inNew + 9, inParse + 9, inMain + 9} {
+		s.Sites = append(s.Sites, snapshot.Site{Inner: snapshot.SiteID(i), Return: call})
 	}
 	s.Names.Lines = []snapshot.Line{
 		{Code: inParse + 9, Function: "allocate", File: "/usr/include/c++/12/vector", Number: 1},
