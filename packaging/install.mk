@@ -9,7 +9,7 @@ INTERFACE_VERSION := $(shell awk '/^.define GC_TMP_VERSION_/ { printf "%s%s", do
 PUBLIC_HEADERS := $(wildcard include/*.h include/*.hpp include/gc/*.h include/gc/parts/*.h)
 COMMAND_SOURCES := $(shell find cmd internal/dirty internal/limits internal/snapshot/format internal/sys -type f ! -name '*_test.go' ! -path '*/testdata/*') go.mod go.sum Makefile
 
-MANUAL_PAGES := $(patsubst %,share/man/man1/%.1,tansu tansu-run tansu-doctor)
+MANUAL_PAGES := $(patsubst %,share/man/man1/%.1,tansu $(addprefix tansu-,run doctor snapshot leaks top why diff report export))
 
 # What `make install` copies, as paths under $(BUILD) and under $(PREFIX) alike.
 LIBGC_FILES := lib/tansu/libgc.so.1 lib/tansu/libgc.so lib/tansu/libgc.a lib/tansu/libtansu-malloc.so

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"tansu/cmd/internal/observe"
 )
 
 // Exit statuses, as env(1) uses them.
@@ -37,6 +39,7 @@ func failure(status int, format string, args ...any) error {
 type Options struct {
 	Verify, Stress bool
 	Malloc         MallocMode
+	Observe        observe.Options
 }
 
 // Exec runs the program args[0], and returns only if it cannot. It calls notify
@@ -58,10 +61,21 @@ func Exec(args []string, options Options, notify func(message string)) error {
 	} else if program.obstacle != "" {
 		notify(fmt.Sprintf("%s %s, so it will not use Tansu", program.path, program.obstacle))
 	}
+	environment := environmentFor(program, library, options)
+	options.Observe.Leaks = options.Malloc == ReportMalloc
+	if options.Observe.Any() {
+		observer, err := observe.Start(options.Observe, path)
+		if err != nil {
+			return failure(statusOwnFailure, "%v", err)
+		}
+		defer observer.Cancel()
+		for name, value := range observer.Variables() {
+			environment.set(name, value)
+		}
+	}
 	if program.needsShell {
 		path, args = "/bin/sh", slices.Concat([]string{"sh", "--", path}, args[1:])
 	}
-	environment := environmentFor(program, library, options)
 
 	// The signal mask that survives exec is the calling thread's.
 	runtime.LockOSThread()
@@ -85,6 +99,9 @@ func findProgram(name string) (string, error) {
 	}
 	if isFile(name) {
 		return "", failure(statusNotFound, "%q is not in PATH; write ./%s for the file in this folder", name, name)
+	}
+	if name == string(ReportMalloc) {
+		return "", failure(statusNotFound, "%q is not in PATH; for a report of leaks, write --malloc=report", name)
 	}
 	return "", failure(statusNotFound, "%q is not in PATH", name)
 }

@@ -68,11 +68,7 @@ type reader struct {
 
 func (r *reader) all() (*Snapshot, error) {
 	r.Classes, r.Sites = make([]Class, 1), make([]Site, 1)
-	r.start()
-	if !r.more() || format.Tag(r.byte()) != format.Process {
-		r.corrupt("it does not begin with the process")
-	}
-	r.process()
+	r.begin()
 	for r.more() {
 		r.record(format.Tag(r.byte()))
 	}
@@ -82,6 +78,14 @@ func (r *reader) all() (*Snapshot, error) {
 	r.finishGraph()
 	result := r.Snapshot // a copy, so that what is pending can be freed
 	return &result, nil
+}
+
+func (r *reader) begin() {
+	r.start()
+	if !r.more() || format.Tag(r.byte()) != format.Process {
+		r.corrupt("it does not begin with the process")
+	}
+	r.process()
 }
 
 func (r *reader) process() {
