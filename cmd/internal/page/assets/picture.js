@@ -6,11 +6,8 @@ function showPicture() {
 
   (function adopt(node) {
     node.children ??= [];
-    node.children.forEach((child, index) => {
-      child.parent = node;
-      child.hue = node.hue ?? hues[index % hues.length];
-      adopt(child);
-    });
+    node.children.sort((a, b) => b.retained - a.retained);
+    for (const child of node.children) adopt(Object.assign(child, { parent: node }));
   })(view.tree);
 
   // The group's own bytes take their share of its box, so that areas stay comparable.
@@ -19,30 +16,32 @@ function showPicture() {
     return [...own, ...node.children].sort((a, b) => b.retained - a.retained);
   }
 
-  function draw(container, node, area, depth) {
-    const inside = contents(node);
+  // Boxes take their parent's hue, unless that fills most of the picture.
+  function draw(container, node, area, depth, hue) {
+    const [inside, varied] = [contents(node), node.retained > 0.6 * zoomed.retained];
     squarify(inside.map((child) => child.retained), area).forEach(({ x, y, width, height }, index) => {
       const child = inside[index];
       if (depth > 0 && (child.itself || width < 4 || height < 4)) return;
+      const ownHue = varied ? (hue + index) % hues.length : hue;
       const label = `${child.name}${child.itself ? " (own size)" : ""}`;
       const box = element("div", {
         className: `box${child.rest ? " rest" : ""}`,
         title: `${label}: ${size(child.retained)}`,
-        style: `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px; --hue: ${child.hue}; --depth: ${depth}`,
-      }, width > 36 && height > 18 && element("span", { className: "caption" }, named(label), quiet(size(child.retained))));
+        style: `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px; --hue: ${hues[ownHue]}; --depth: ${depth}`,
+      }, width > 56 && height > 18 && element("span", { className: "caption" }, named(label), quiet(size(child.retained))));
       if (depth === 0) Object.assign(box, { role: "button", tabIndex: -1, ariaLabel: box.title });
       nodeOf.set(box, child.itself ?? child);
       container.append(box);
       if (depth < 4 && width > 48 && height > 2 * captionHeight) {
         const within = { x: margin, y: captionHeight, width: width - 2 * margin, height: height - captionHeight - margin };
-        draw(box, child, within, depth + 1);
+        draw(box, child, within, depth + 1, ownHue);
       }
     });
   }
 
   function redraw(wanted, focus) {
     boxes.replaceChildren();
-    draw(boxes, zoomed, { x: 0, y: 0, width: boxes.clientWidth, height: boxes.clientHeight }, 0);
+    draw(boxes, zoomed, { x: 0, y: 0, width: boxes.clientWidth, height: boxes.clientHeight }, 0, 0);
     const box = [...boxes.children].find((box) => nodeOf.get(box) === wanted) ?? boxes.firstChild;
     if (!box) return boxes.append(element("p", { className: "empty" }, "No object is alive."));
     choose(boxes, box);
