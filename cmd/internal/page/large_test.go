@@ -64,8 +64,8 @@ func TestLongList(t *testing.T) {
 	page.mentions("#picture .held", "300 other groups")
 	page.click("#table .tabs button", "Groups")
 	page.click(firstCells, "TLeaf399")
-	page.shows("#table .path .name", "global list", "TEven", "TOdd", "TEven", "TEven", "TOdd", "TLeaf399")
-	page.shows("#table .skipped", terminal.Count(length-5)+" more objects")
+	page.shows("#table .path .name", "global list", "TEven", "TOdd", "TEven", "TOdd", "TEven", "TEven", "TOdd", "TEven", "TOdd", "TLeaf399")
+	page.shows("#table .skipped", terminal.Count(length-9)+" more objects")
 }
 
 func TestManyRoots(t *testing.T) {

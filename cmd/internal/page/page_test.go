@@ -71,7 +71,7 @@ func TestZoomingByMouse(t *testing.T) {
 	page.click("#picture .caption", "TEntry")
 	page.shows(trail, "All live memory", "global cache", "TCache", "TEntry")
 	page.shows(outerBoxes, "TOrder 2.0 MB", "TEntry (own size) 1.0 MB")
-	page.shows("#picture .figures dd", "3.0 MB, 82.8% of live", "98,304", "1.0 MB")
+	page.shows("#picture .figures dd", "3.0 MB, 82.8% of live", "98,304", "1.0 MB, in 32,768 objects")
 
 	page.click(outerBoxes, "TOrder")
 	page.shows("#picture .path li",

@@ -6,7 +6,7 @@ import (
 )
 
 // pathEnds is how many steps are shown at each end of a long path.
-const pathEnds = 3
+const pathEnds = 5
 
 // A pathID is a place in view.Paths, counted from 1. Zero is no path.
 type pathID int

@@ -23,8 +23,9 @@ const (
 type box struct {
 	Name     string        `json:"name"`
 	Retained snapshot.Size `json:"retained"`
-	// Objects counts all that is retained, and Own is the size of what no child has.
+	// Objects counts all that is retained. Members counts what no child has, and Own is its size.
 	Objects uint64        `json:"objects"`
+	Members uint64        `json:"members,omitempty"`
 	Own     snapshot.Size `json:"own,omitempty"`
 	// Rest marks a box that stands for several, which are too many to show.
 	Rest     bool   `json:"rest,omitempty"`
@@ -129,7 +130,7 @@ func (p *picture) divide(b *box) {
 				if !slices.Contains(met, group) {
 					met = append(met, group)
 				}
-				b.Own += p.tree.Size(n)
+				b.Members, b.Own = b.Members+1, b.Own+p.tree.Size(n)
 				n++
 			} else {
 				if children[group] == nil {

@@ -2,7 +2,7 @@ function showPicture() {
   const boxes = find("#picture .boxes");
   const [captionHeight, margin, hues] = [22, 3, [212, 28, 152, 282, 348, 186, 52, 246, 96, 318]];
   const nodeOf = new WeakMap();
-  let zoomed = view.tree;
+  let zoomed = view.tree, lastHue;
 
   (function adopt(node) {
     node.children ??= [];
@@ -17,30 +17,34 @@ function showPicture() {
   }
 
   // Boxes take their parent's hue, unless that fills most of the picture.
+  // One that nearly fills its parent adds no depth, so that a chain of them does not hide what is at its end.
   function draw(container, node, area, depth, hue) {
     const [inside, varied] = [contents(node), node.retained > 0.6 * zoomed.retained];
     squarify(inside.map((child) => child.retained), area).forEach(({ x, y, width, height }, index) => {
       const child = inside[index];
-      if (depth > 0 && (child.itself || width < 4 || height < 4)) return;
-      const ownHue = varied ? (hue + index) % hues.length : hue;
+      const outermost = container === boxes;
+      if (!outermost && (child.itself || width < 4 || height < 4)) return;
+      const ownDepth = outermost || child.retained > 0.9 * node.retained ? depth : depth + 1;
+      const ownHue = varied && index ? ++lastHue % hues.length : hue;
       const label = `${child.name}${child.itself ? " (own size)" : ""}`;
       const box = element("div", {
         className: `box${child.rest ? " rest" : ""}`,
         title: `${label}: ${size(child.retained)}`,
-        style: `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px; --hue: ${hues[ownHue]}; --depth: ${depth}`,
+        style: `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px; --hue: ${hues[ownHue]}; --depth: ${ownDepth}`,
       }, width > 56 && height > 18 && element("span", { className: "caption" }, named(label), quiet(size(child.retained))));
-      if (depth === 0) Object.assign(box, { role: "button", tabIndex: -1, ariaLabel: box.title });
+      if (outermost) Object.assign(box, { role: "button", tabIndex: -1, ariaLabel: box.title });
       nodeOf.set(box, child.itself ?? child);
       container.append(box);
-      if (depth < 4 && width > 48 && height > 2 * captionHeight) {
+      if (ownDepth < 3 && width > 48 && height > 2 * captionHeight) {
         const within = { x: margin, y: captionHeight, width: width - 2 * margin, height: height - captionHeight - margin };
-        draw(box, child, within, depth + 1, ownHue);
+        draw(box, child, within, ownDepth, ownHue);
       }
     });
   }
 
   function redraw(wanted, focus) {
     boxes.replaceChildren();
+    lastHue = 0;
     draw(boxes, zoomed, { x: 0, y: 0, width: boxes.clientWidth, height: boxes.clientHeight }, 0, 0);
     const box = [...boxes.children].find((box) => nodeOf.get(box) === wanted) ?? boxes.firstChild;
     if (!box) return boxes.append(element("p", { className: "empty" }, "No object is alive."));
@@ -64,7 +68,7 @@ function showPicture() {
       figures([
         ["Retains", `${size(node.retained)}, ${percent(node.retained, view.tree.retained)} of live`],
         ["Objects", node.objects && number(node.objects)],
-        ["Own size", node.own && size(node.own)],
+        ["Own size", node.own && `${size(node.own)}, in ${counted(node.members, "object")}`],
       ]),
       pathTo(node.path, "Path to the largest"),
       node.children.length ? held(node) : "");
