@@ -1,0 +1,142 @@
+/* Ways of hiding a pointer that can be noticed. Reclaiming stops, and one line says why. */
+#include "blocks.h"
+
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+/* Leaks far more than it takes to start a collection. */
+static void check_stops(keeper *hide_block, const char *reason) {
+  await_collection();
+  struct capture capture = begin_capture(STDERR_FILENO);
+  struct batch batch = place_blocks(hide_block);
+  for (size_t round = 0; round < (getenv("TANSU_STRESS") ? 5 : 400); round++)
+    CHECK_EQ(leak_over(batch.kept), 0);
+  check_intact(&batch);
+  char *message = end_capture(capture);
+  CHECK_CONTAINS(message, reason);
+  CHECK_EQ(count_lines(message), 1);
+}
+
+static void set_up_io_uring(size_t index, UNUSED char *block) {
+  if (index == 0 && syscall(SYS_io_uring_setup, 4, &(struct io_uring_params){0}) < 0)
+    skip_for("io_uring is not available");
+}
+
+CASE(io_uring) {
+  check_stops(set_up_io_uring, "io_uring");
+}
+
+static void set_up_kernel_aio(size_t index, UNUSED char *block) {
+  if (index == 0 && syscall(SYS_io_setup, 4, &(aio_context_t){0}) < 0)
+    skip_for("kernel AIO is not available");
+}
+
+CASE(kernel_aio) {
+  check_stops(set_up_kernel_aio, "AIO");
+}
+
+static int ends[2];
+
+static int open_socket_pair(int pair[2]) {
+  return socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
+}
+
+/* The message has the pointer in the middle, as an event for another thread would. */
+#define SENT(id, open_ends, call, reason)                         \
+  static void send_##id(size_t index, char *block) {              \
+    struct { size_t kind; char *block; int flags; } message = {index, block, 1}; \
+    UNUSED struct iovec parts[] = {{&index, sizeof index}, {&message, sizeof message}}; \
+    CHECK_GE(call, sizeof message);                               \
+  }                                                               \
+  CASE(id) {                                                      \
+    CHECK_EQ(open_ends(ends), 0);                                 \
+    check_stops(send_##id, reason);                               \
+  }
+
+SENT(written_to_a_pipe, pipe, write(ends[1], &message, sizeof message), "pipe")
+SENT(gathered_into_a_pipe, pipe, writev(ends[1], parts, 2), "pipe")
+SENT(written_to_a_socket, open_socket_pair, write(ends[1], &message, sizeof message), "socket")
+SENT(sent_to_a_socket, open_socket_pair, send(ends[1], &message, sizeof message, 0), "socket")
+SENT(sent_to_an_address, open_socket_pair, sendto(ends[1], &message, sizeof message, 0, NULL, 0), "socket")
+SENT(sent_as_a_message, open_socket_pair, sendmsg(ends[1], &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0), "socket")
+
+static void block_first_real_time_signal(void) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGRTMIN);
+  pthread_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+static void queue_for_process(UNUSED size_t index, char *block) {
+  block_first_real_time_signal();
+  CHECK_EQ(sigqueue(getpid(), SIGRTMIN, (union sigval){.sival_ptr = block}), 0);
+}
+
+CASE(queued_with_a_signal) {
+  check_stops(queue_for_process, "signal");
+}
+
+static void queue_for_thread(UNUSED size_t index, char *block) {
+  block_first_real_time_signal();
+  CHECK_EQ(pthread_sigqueue(pthread_self(), SIGRTMIN, (union sigval){.sival_ptr = block}), 0);
+}
+
+CASE(queued_for_a_thread) {
+  check_stops(queue_for_thread, "signal");
+}
+
+static void keep_in_protected_block(size_t index, char *block) {
+  static char **page;
+  page = page ?: valloc(PAGE);
+  page[index] = block;
+  if (index == BATCH - 1)
+    CHECK_EQ(mprotect(page, PAGE, PROT_NONE), 0);
+}
+
+CASE(protected_block) {
+  check_stops(keep_in_protected_block, "protect");
+}
+
+/* A case starts in an empty folder. */
+static void lose_procfs(size_t index, UNUSED char *block) {
+  if (index == 0 && chroot(".") != 0 && (unshare(CLONE_NEWUSER) != 0 || chroot(".") != 0))
+    skip_for("chroot is not permitted");
+}
+
+static void keep_without_procfs(size_t index, char *block) {
+  static char **page;
+  lose_procfs(index, block);
+  page = page ?: map_memory(PAGE);
+  page[index] = block;
+}
+
+CASE(no_procfs) {
+  check_stops(keep_without_procfs, "/proc");
+}
+
+/* The controls: these uses hide nothing, and the driver requires silence. */
+
+CASE(plain_data_in_a_pipe_stops_nothing) {
+  CHECK_EQ(pipe(ends), 0);
+  char *text = filled(1000, 'x');
+  CHECK_EQ(write(ends[1], text, 1000), 1000);
+  CHECK_EQ(write(ends[1], &ends, sizeof ends), sizeof ends);
+  CHECK_GT(dprintf(ends[1], "%p", text), 0);
+  hold_and_collect();
+}
+
+CASE(protecting_other_memory_stops_nothing) {
+  CHECK_EQ(mprotect(map_memory(PAGE), PAGE, PROT_NONE), 0);
+  hold_and_collect();
+}
+
+CASE(writing_from_a_bad_address_fails_as_usual) {
+  CHECK_EQ(pipe(ends), 0);
+  void *page = map_memory(PAGE);
+  CHECK_EQ(mprotect(page, PAGE, PROT_NONE), 0);
+  CHECK_EQ(write(ends[1], page, 64), -1);
+  CHECK_EQ(errno, EFAULT);
+}
