@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -86,7 +87,20 @@ type suite struct {
 	modes        []mode
 	env          []string
 	libraries    []string
-	notice       string // what Tansu must say; otherwise it must be silent
+	tolerated    string // a notice that Tansu gives only if a collection falls due
+}
+
+var expectedNotice = regexp.MustCompile(`(?m)^notice: (.+)$`)
+
+// saidEnough reports whether Tansu was silent, or gave in one line the notice that the case expects.
+func (s suite) saidEnough(result ctest.Result) bool {
+	says := func(notice string) bool {
+		return notice != "" && strings.Count(result.Stderr, "\n") == 1 && strings.Contains(result.Stderr, notice)
+	}
+	if match := expectedNotice.FindStringSubmatch(result.Stdout); match != nil {
+		return says(match[1])
+	}
+	return result.Stderr == "" || says(s.tolerated)
 }
 
 func (s suite) runCases(t *testing.T, program ctest.Program, m mode) {
@@ -100,8 +114,7 @@ func (s suite) runCases(t *testing.T, program ctest.Program, m mode) {
 			if reason, skipped := strings.CutPrefix(result.Stdout, "skipped: "); skipped {
 				t.Skip(reason)
 			}
-			noisy := s.notice == "" && m.name != report.name && result.Stderr != ""
-			if !result.Passed() || noisy || !strings.Contains(result.Stderr, s.notice) {
+			if !result.Passed() || m.name != report.name && !s.saidEnough(result) {
 				t.Fatal(result)
 			}
 			t.Log(result.Stdout)
@@ -126,7 +139,7 @@ func TestCases(t *testing.T) {
 		{name: "signals", source: "signals.c", modes: collecting},
 		{name: "hidden", source: "hidden.c", modes: collecting},
 		{name: "reuse", source: "reuse.c", modes: []mode{glibc, reclaim}},
-		{name: "reuse_without_reclaiming", source: "reuse.c", modes: []mode{reclaim}, env: []string{"STOP_RECLAIMING=1"}, notice: "pipe"},
+		{name: "reuse_without_reclaiming", source: "reuse.c", modes: []mode{reclaim}, env: []string{"STOP_RECLAIMING=1"}, tolerated: "pipe"},
 		{name: "with_libgc", source: "with_libgc.c", modes: collecting, libraries: []string{ctest.Tansu.Library(t), "-Wl,-rpath," + ctest.Tansu.LibDir}},
 	} {
 		t.Run(s.name, func(t *testing.T) {

@@ -39,15 +39,17 @@ static inline void check_filled(const void *block, size_t size, int byte) {
     CHECK_EQ(((const unsigned char *)block)[i], byte);
 }
 
+/* A dropped block has a spacer on each side, since a pointer may keep its block's neighbour too.
+ * All three are held until the end, or a kept block could take their place. */
 static NOINLINE UNUSED void fill_batch(struct batch *batch, keeper *keep) {
+  char *volatile held[BATCH][3];
   for (size_t i = 0; i < BATCH; i++) {
     char *block = filled(size_in_batch(i), KEPT_BYTE);
     batch->kept[i] = hide(block);
     keep(i, block);
-    /* A spacer on each side, since a pointer may keep its block's neighbour too. */
-    filled(size_in_batch(i), LEAKED_BYTE);
-    batch->dropped[i] = hide(filled(size_in_batch(i), LEAKED_BYTE));
-    filled(size_in_batch(i), LEAKED_BYTE);
+    for (size_t j = 0; j < COUNT_OF(held[i]); j++)
+      held[i][j] = filled(size_in_batch(i), LEAKED_BYTE);
+    batch->dropped[i] = hide(held[i][1]);
   }
 }
 
@@ -66,21 +68,26 @@ static inline uint64_t overlapped(const hidden_pointer *blocks, hidden_pointer f
   return bits;
 }
 
-/* Leaks about 200 KB of every size in a batch, and returns which of the blocks that reused. */
+/* Leaks about 1 MB in the sizes of a batch, and returns which of the blocks that reused. It drops
+ * them only at the end, or frequent collections would offer the same few places again and again. */
 static NOINLINE UNUSED uint64_t leak_over(const hidden_pointer *blocks) {
+  enum { COUNT = 16 * BATCH };
+  char **held = (char **)calloc(COUNT, sizeof *held);
   uint64_t reused = 0;
-  for (size_t i = 0; i < 5 * BATCH; i++) {
-    size_t size = i < BATCH ? size_in_batch(i) : block_sizes[i % 2];
-    reused |= overlapped(blocks, hide(filled(size, LEAKED_BYTE)), size);
+  for (size_t i = 0; i < COUNT; i++) {
+    size_t size = i < 5 * BATCH ? size_in_batch(i) : block_sizes[i % 2];
+    held[i] = filled(size, LEAKED_BYTE);
+    reused |= overlapped(blocks, hide(held[i]), size);
   }
+  free(held);
   return reused;
 }
 
 static NOINLINE UNUSED void leak_until_reused(const hidden_pointer *blocks) {
   uint64_t reused = 0;
   for (size_t round = 0; __builtin_popcountll(reused) < BATCH * 7 / 8; round++) {
-    if (round == 2500)
-      FAIL("only %d of %d dropped blocks were reused", __builtin_popcountll(reused), BATCH);
+    if (round == 400)
+      FAIL("too few dropped blocks were reused: %#lx has a bit for each", reused);
     reused |= leak_over(blocks);
   }
 }

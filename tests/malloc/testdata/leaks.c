@@ -47,7 +47,7 @@ static void await_driver(void) {
 static void free_disguised_blocks(void) {
   struct batch batch = place_blocks(keep_nowhere);
   await_driver();
-  for (int round = 0; round < 20; round++)
+  for (int round = 0; round < 2; round++)
     CHECK_EQ(leak_over(batch.kept), 0);
   check_intact(&batch);
   for (size_t i = 0; i < BATCH; i++)

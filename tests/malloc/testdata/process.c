@@ -9,11 +9,13 @@
 
 static char *volatile slots[BATCH];
 static struct batch early_batch;
+static char **early_slots;
 
 /* Runs before the constructor of any library, the preloaded one's and libc's included. */
 static void run_early(UNUSED int argc, char **argv, UNUSED char **environment) {
   if (strcmp(argv[1], "before_start_up") == 0) {
     early_batch = place_in(slots);
+    early_slots = calloc(BATCH, sizeof *early_slots);
     free(realloc(memalign(PAGE, 100), MIB));
   }
 }
@@ -21,7 +23,9 @@ static void run_early(UNUSED int argc, char **argv, UNUSED char **environment) {
 __attribute__((section(".preinit_array"), used)) static typeof(run_early) *early_entry = run_early;
 
 CASE(before_start_up) {
-  check_survival(&early_batch);
+  struct batch later = place_in(early_slots);
+  check_survival(&later);
+  check_intact(&early_batch);
   for (size_t i = 0; i < BATCH; i++) {
     slots[i] = realloc(slots[i], 2 * size_in_batch(i));
     check_filled(slots[i], size_in_batch(i), KEPT_BYTE);

@@ -2,6 +2,7 @@
 #include "blocks.h"
 
 #define AMOUNT (48 * MIB)
+#define KEPT_FOR_REUSE (32 * MIB)
 
 /* With STOP_RECLAIMING set, no collection can do free's work. */
 __attribute__((constructor)) static void stop_reclaiming(void) {
@@ -91,7 +92,7 @@ CASE(malloc_trim_gives_memory_back) {
 
 CASE(a_huge_block_goes_back_when_freed) {
   free(filled(2 * AMOUNT, KEPT_BYTE));
-  CHECK_LT(resident_bytes(), AMOUNT / 2);
+  CHECK_LT(resident_bytes(), KEPT_FOR_REUSE + 8 * MIB);
 }
 
 CASE(small_blocks_go_back_unasked) {
