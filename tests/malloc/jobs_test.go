@@ -33,7 +33,7 @@ func checkAgainst(t *testing.T, expected string, m mode, job ...string) {
 			t.Errorf("expected collections, and no other message:\n%s", result.Stderr)
 		}
 	case stressReport.name:
-		if collections == 0 || freedAfterAll(t, result.Stderr) != 0 {
+		if collections == 0 || freedLater(t, result.Stderr) != 0 {
 			t.Errorf("expected collections, and no unreachable block to be freed later:\n%s", result.Stderr)
 		}
 	}

@@ -11,7 +11,7 @@
 
 #include "check.h"
 
-enum { BATCH = 64, PAGE = 4096, KEPT_BYTE = 0xa5, LEAKED_BYTE = 0x5a };
+enum { BATCH = 64, MOST = BATCH * 7 / 8, PAGE = 4096, KEPT_BYTE = 0xa5, LEAKED_BYTE = 0x5a };
 
 /* Each fills its size class exactly, so that an address just past the end is at its riskiest. */
 static const size_t block_sizes[] = {32, 96, 1024, 10 * PAGE};
@@ -83,9 +83,9 @@ static NOINLINE UNUSED uint64_t leak_over(const hidden_pointer *blocks) {
   return reused;
 }
 
-static NOINLINE UNUSED void leak_until_reused(const hidden_pointer *blocks) {
+static NOINLINE UNUSED void leak_until_reused(const hidden_pointer *blocks, int count) {
   uint64_t reused = 0;
-  for (size_t round = 0; __builtin_popcountll(reused) < BATCH * 7 / 8; round++) {
+  for (size_t round = 0; __builtin_popcountll(reused) < count; round++) {
     if (round == 400)
       FAIL("too few dropped blocks were reused: %#lx has a bit for each", reused);
     reused |= leak_over(blocks);
@@ -99,7 +99,7 @@ static NOINLINE UNUSED void check_intact(const struct batch *batch) {
 
 /* Giving up on reclaiming is no way to pass. */
 static inline void check_survival(const struct batch *batch) {
-  leak_until_reused(batch->dropped);
+  leak_until_reused(batch->dropped, MOST);
   check_intact(batch);
 }
 
@@ -111,12 +111,6 @@ static inline void check_keeps(keeper *keep) {
 static inline void keep_nowhere(size_t index, char *block) {
   (void)index;
   (void)block;
-}
-
-/* Leaks until a collection has reclaimed something. */
-static inline void await_collection(void) {
-  struct batch batch = place_blocks(keep_nowhere);
-  leak_until_reused(batch.dropped);
 }
 
 static __thread char *volatile *chosen_slots;
@@ -131,6 +125,14 @@ static inline struct batch place_in(char *volatile *slots) {
   struct batch batch = place_blocks(keep_in_chosen_slot);
   chosen_slots = NULL;
   return batch;
+}
+
+/* Leaks until a collection has reclaimed something. Other threads may take most of that. */
+static NOINLINE UNUSED void await_collection(void) {
+  char *volatile slots[BATCH];
+  struct batch batch = place_in(slots);
+  leak_until_reused(batch.dropped, BATCH / 8);
+  KEEP_ALIVE(slots);
 }
 
 /* Keeps blocks in this frame alone while `meanwhile` runs. */

@@ -39,7 +39,7 @@ static NOINLINE void serve(bool leaking) {
 
 /* Tells the driver that now is the time to ask, and waits until it closes the input. */
 static void await_driver(void) {
-  puts("ready");
+  printf("ready %d\n", getpid());
   fflush(stdout);
   CHECK_EQ(getchar(), EOF);
 }

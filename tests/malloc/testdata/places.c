@@ -191,7 +191,7 @@ CASE(on_the_stack) {
 /* The control: the same steps do lose a block whose pointer is only disguised. */
 CASE(disguised_blocks_are_reused) {
   struct batch batch = place_blocks(keep_nowhere);
-  leak_until_reused(batch.kept);
+  leak_until_reused(batch.kept, MOST);
 }
 
 /* Leaks 1 MiB in each of three shapes: small blocks, large ones, and a ring linked both ways. */
