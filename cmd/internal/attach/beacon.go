@@ -39,6 +39,9 @@ func findTarget(id taskID, choice Choice) (*target, error) {
 	if t.mappings, err = t.witness.mappings(); err != nil {
 		return nil, err
 	}
+	if isKernelThread := status["VmSize"] == "" && status.number("PPid") <= 2; len(t.mappings) == 0 && !isKernelThread {
+		return nil, badMoment("was exiting")
+	}
 	return t, t.findBeacon(choice)
 }
 
