@@ -25,7 +25,7 @@ func setUpForMalloc() {
 	firstStderr = sys.Stderr.Identity()
 	gc.ServeMalloc(variable(format.MallocVariable+"\x00").choice("it is not report", "report") != 0, as[bool](&C.tansu_pointers_left), sayWhyNotReclaiming)
 	C.tansu_log_collections = C.bool(variable("TANSU_MALLOC_STATS\x00").isOn())
-	tracking.forbidden = true
+	tracking.kernelOff = true
 	if gc.Serves != format.MallocReport {
 		C.tansu_quick_limit = C.size_t(heap.MaxSmall)
 	}

@@ -24,11 +24,11 @@ type mallocing struct {
 	quietSize, growth sys.Size
 }
 
-const leastQuietSize = 32 * sys.MiB
+const leastQuietSize, firstQuietSize = 32 * sys.MiB, 40 * sys.MiB
 
 // ServeMalloc comes before Init. A program that expects no threads gets none.
 func (c *Collector) ServeMalloc(reportOnly bool, pointersLeft *bool, tellHalted func(string)) {
-	c.mallocing = mallocing{Serves: format.Malloc, pointersLeft: pointersLeft, tellHalted: tellHalted, quietSize: leastQuietSize}
+	c.mallocing = mallocing{Serves: format.Malloc, pointersLeft: pointersLeft, tellHalted: tellHalted, quietSize: firstQuietSize}
 	if reportOnly {
 		c.Serves = format.MallocReport
 	}
@@ -64,7 +64,7 @@ func (c *Collector) reviewLeaks(reclaimed, allocated sys.Size) {
 		return
 	}
 	if c.quietSize = leastQuietSize; reclaimed < allocated/8 {
-		c.quietSize = max(3*(c.pacer.Live()+c.growth)+c.Roots.Scanned, leastQuietSize)
+		c.quietSize = max(4*(c.pacer.Live()+c.growth)+c.Roots.Scanned, leastQuietSize)
 	}
 }
 
