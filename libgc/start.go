@@ -97,6 +97,7 @@ func bindShim() {
 	gc.Errand = as[threads.Errand](&C.tansu_errand)
 	gc.Errand.CanResume = shim(C.tansu_can_resume)
 	gc.Hooks.Collected = afterCollection
+	gc.Tracer.Vectors = shim(C.tansu_has_vectors).Test(0, 0, 0)
 	gc.Inspector.Output = sys.Stderr
 	shim(C.tansu_set_up_process).Notify(sys.AddrOf(&gc.Roots.Process))
 }

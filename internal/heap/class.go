@@ -23,10 +23,12 @@ const (
 
 type classInfo struct {
 	size    sys.Size
-	inverse uint64 // offset*inverse >> inverseShift is offset/size, for any offset in a block
-	units   unitCount
-	slots   int
-	starts  uint64 // has a bit for each of 64 granules at which a slot starts, if the first does
+	inverse sys.Addr // offset*inverse >> inverseShift is offset/size, for any offset in a block
+	// end is where a block's slots do. The large class has one slot, and no inverse.
+	end    sys.Addr
+	units  unitCount
+	slots  int
+	starts uint64 // has a bit for each of 64 granules at which a slot starts, if the first does
 }
 
 const inverseShift = 40
@@ -44,13 +46,13 @@ func (h *Heap) initClasses() {
 		for width := size / Granule; width < 64; width *= 2 {
 			starts |= starts << width
 		}
-		h.classes[class] = classInfo{size, 1<<inverseShift/uint64(size) + 1, unitsFor(block), int(block / size), starts}
+		h.classes[class] = classInfo{size, 1<<inverseShift/sys.Addr(size) + 1, sys.Addr(block / size * size), unitsFor(block), int(block / size), starts}
 		h.slotSizes[class] = uint32(size)
 		for granules := smaller/Granule + 1; granules <= size/Granule; granules++ {
 			h.classOf[granules] = class
 		}
 	}
-	h.classOf[0] = 1
+	h.classOf[0], h.classes[largeClass].end = 1, 1
 }
 
 // ClassFor returns the smallest class whose slots hold size bytes, at most MaxSmall. It needs no lock.

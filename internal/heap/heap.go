@@ -76,7 +76,7 @@ type Heap struct {
 	memory, states, units, touched sys.Region
 	pager                          sys.Pager
 
-	classes        [NumClasses]classInfo
+	classes        [int(largeClass) + 1]classInfo
 	kinds          [MaxKinds]*KindInfo
 	kindCount      Kind
 	kept, released freeRuns

@@ -26,25 +26,25 @@ func (h *Heap) SlotAt(a sys.Addr) Object {
 	if !h.Has(a) {
 		return Object{}
 	}
-	i := h.unitOf(a)
-	u := *h.unit(i)
-	if u.class == noClass {
+	offset, inSlot := h.SlotOffset(a - h.Base)
+	if !inSlot {
 		return Object{}
 	}
-	if u.flags&continuation != 0 {
-		// A marker may see a record half written, for a word that points at no object.
-		i -= min(unitIndex(u.length), i)
-	}
-	start := h.Base.Plus(i.offset())
+	start := h.Base + offset
+	u := *h.unit(h.unitOf(start))
 	if u.class == largeClass {
-		return Object{start, h.unit(i).length.size(), u.kind}
+		return Object{start, u.length.size(), u.kind}
 	}
-	class := &h.classes[u.class]
-	slot := uint64(a-start) * class.inverse >> inverseShift
-	if slot >= uint64(class.slots) {
-		return Object{}
-	}
-	return Object{start.Plus(sys.Size(slot) * class.size), class.size, u.kind}
+	return Object{start, h.classes[u.class].size, u.kind}
+}
+
+// SlotOffset is SlotAt for offsets from the heap's base, with no branch.
+// A marker may see a record half written, for a word that points at no object.
+func (h *Heap) SlotOffset(at sys.Addr) (start sys.Addr, inSlot bool) {
+	u := (*unit)((h.Units + at>>UnitShift*sys.Addr(UnitRecordSize)).Pointer())
+	class, block := &h.classes[u.class], (at>>UnitShift-sys.Addr(u.length)*sys.Addr(u.flags&continuation))<<UnitShift
+	start = (at - block) * class.inverse >> inverseShift * sys.Addr(class.size)
+	return block + start, start < class.end && block <= at
 }
 
 // ObjectAt is SlotAt for slots that are in use or reserved.

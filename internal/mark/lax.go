@@ -53,37 +53,6 @@ func (m *Marker) boundsOf(r sys.Range) sys.Range {
 	return r
 }
 
-// scanBatchLaxly takes the aligned words of all the objects at once, and then goes back to the few that may have more.
-func (m *Marker) scanBatchLaxly(batch []work) {
-	base, size := m.heap.Base, m.heap.Size
-	wanted, unaligned := base>>(8*sixth)*ones, sys.Addr(ones<<7&^(0xff<<(8*sixth)))
-	first := sys.AddrOf(&m.scratch.candidates)
-	next, left := first, 0
-	for _, item := range batch {
-		matches := m.heap.Range().End>>(8*sixth) - base>>(8*sixth)
-		if item&codeMask != codeMask {
-			for r := m.spanOf(item); r.Start < r.End; r.Start += 8 {
-				word := r.Start.Load()
-				next = keep(next, word&addressMask, base, size)
-				matches |= ((word ^ wanted) - ones) &^ (word ^ wanted) & unaligned
-			}
-		}
-		if matches != 0 || item&codeMask == codeMask {
-			batch[left] = item
-			left++
-		}
-	}
-	sys.Prefetch(&m.scratch.candidates[0], int(next-first)/8, m.heap.States, heap.GranuleShift)
-	m.markCandidates(int(next-first)/8, Stack)
-	for _, item := range batch[:left] {
-		if item&codeMask == codeMask {
-			m.scanDescribed(item)
-		} else {
-			m.scanLaxly(m.spanOf(item), m.spanOf(item))
-		}
-	}
-}
-
 // EachPointer visits the words of a range that point into the heap, by the tracer's rules.
 func (t *Tracer) EachPointer(r sys.Range, visit func(place, target sys.Addr)) {
 	if t.Lax {

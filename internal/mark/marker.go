@@ -29,7 +29,7 @@ type Marker struct {
 
 type scratch struct {
 	batches    [2][batchSize]work
-	candidates [maxCandidates]offset
+	candidates [maxCandidates + vectorWords]offset
 }
 
 // An offset is an address in the heap, less the heap's base.
@@ -76,12 +76,13 @@ func (m *Marker) init(tracer *Tracer, h *heap.Heap) bool {
 // ScanRange marks what the words of a range point to.
 func (m *Marker) ScanRange(r sys.Range, source Source) {
 	const step = sys.Size(maxCandidates) * sys.WordSize
-	if m.tracer.Lax {
-		m.scanLaxly(r.Words(), m.boundsOf(r.Words()))
-		return
-	}
-	for r = r.Words(); !r.Empty(); r.Start = r.Start.Plus(step) {
-		m.markCandidates(m.gatherWords(sys.Range{Start: r.Start, End: min(r.End, r.Start.Plus(step))}), source)
+	whole, sieve := r.Words(), m.sieve()
+	for r = whole; !r.Empty(); r.Start = r.Start.Plus(step) {
+		part := sys.Range{Start: r.Start, End: min(r.End, r.Start.Plus(step))}
+		count, more := sieve.words(part, &m.scratch.candidates[0])
+		if m.markCandidates(count, source); more {
+			m.scanLaxly(part, m.boundsOf(whole))
+		}
 	}
 }
 
@@ -91,59 +92,6 @@ func (m *Marker) MarkWord(word sys.Addr, source Source) {
 		m.scratch.candidates[0] = word - m.heap.Base
 		m.markCandidates(1, source)
 	}
-}
-
-// keep stores a word's offset at next, and returns the place after it if the word is in the heap.
-func keep(next, word, base sys.Addr, size sys.Size) sys.Addr {
-	next.Store(word - base)
-	step := sys.Addr(0)
-	if sys.Size(word-base) < size {
-		step = 1 // compiled without a branch
-	}
-	return next + step*8
-}
-
-// gatherWords returns the number of candidates that it found in a range of at most maxCandidates words.
-func (m *Marker) gatherWords(r sys.Range) int {
-	base, size := m.heap.Base, m.heap.Size
-	first := sys.AddrOf(&m.scratch.candidates)
-	next := first
-	a := r.Start
-	for ; a+64 <= r.End; a += 64 {
-		// Long ranges are often nothing but zeros and small numbers.
-		w := (*[8]sys.Addr)(a.Pointer())
-		if w[0]|w[1]|w[2]|w[3]|w[4]|w[5]|w[6]|w[7] < base {
-			continue
-		}
-		for i := 0; i < len(w); i += 4 {
-			next = keep(keep(next, w[i], base, size), w[i+1], base, size)
-			next = keep(keep(next, w[i+2], base, size), w[i+3], base, size)
-		}
-	}
-	for ; a < r.End; a += 8 {
-		next = keep(next, a.Load(), base, size)
-	}
-	return int(next-first) / 8
-}
-
-// gatherBatch is gatherWords for the objects of a batch. It moves the described ones to the batch's front, and counts them.
-func (m *Marker) gatherBatch(batch []work) (candidates, described int) {
-	base, size := m.heap.Base, m.heap.Size
-	first := sys.AddrOf(&m.scratch.candidates)
-	next := first
-	for _, item := range batch {
-		if item&codeMask == codeMask {
-			batch[described] = item
-			described++
-			continue
-		}
-		a := base + item>>offsetShift
-		for end := a + item&codeMask<<heap.GranuleShift; a < end; a += 16 {
-			next = keep(next, a.Load(), base, size)
-			next = keep(next, (a + 8).Load(), base, size)
-		}
-	}
-	return int(next-first) / 8, described
 }
 
 // markCandidates marks the objects that the first count candidates point to, and lists those that need scanning.
@@ -174,7 +122,7 @@ func (m *Marker) markGathered(count int, source Source) {
 
 // validInFirstGranule has a bit for each offset in an object's first granule at which a pointer counts.
 func (m *Marker) validInFirstGranule(source Source) uint32 {
-	if source == Stack || m.tracer.allInterior {
+	if source == Stack || m.tracer.allInterior || m.tracer.Lax {
 		return 0xffff
 	}
 	return uint32(m.tracer.displacements[0])
@@ -225,11 +173,12 @@ func (m *Marker) setStackTop(top sys.Addr) {
 
 // resolve replaces each candidate by the start of the slot it validly points into, or drops it.
 func (m *Marker) resolve(candidates []offset, source Source) []offset {
-	kept := 0
+	h, kept := m.heap, 0
+	anywhere := source == Stack || m.tracer.Lax
 	for _, at := range candidates {
-		a := m.heap.Base + at
-		if slot := m.heap.SlotAt(a); slot.Start != 0 && (source == Stack || m.tracer.IsValidPointer(a, slot.Start)) {
-			candidates[kept] = slot.Start - m.heap.Base
+		start, inSlot := h.SlotOffset(at)
+		if inSlot && (anywhere || m.tracer.allInterior && sys.Size(at-start) < heap.UnitSize || m.tracer.IsValidPointer(h.Base+at, h.Base+start)) {
+			candidates[kept] = start
 			kept++
 		}
 	}
@@ -284,15 +233,16 @@ func (m *Marker) popBatch(batch []work) []work {
 }
 
 func (m *Marker) scanBatch(batch []work) {
-	if m.tracer.Lax {
-		m.scanBatchLaxly(batch)
-		return
-	}
-	candidates, described := m.gatherBatch(batch)
+	sieve := m.sieve()
+	candidates, left := sieve.batch(batch, &m.scratch.candidates[0])
 	sys.Prefetch(&m.scratch.candidates[0], candidates, m.heap.States, heap.GranuleShift)
 	m.markCandidates(candidates, Data)
-	for _, item := range batch[:described] {
-		m.scanDescribed(item)
+	for _, item := range batch[:left] {
+		if item&codeMask == codeMask {
+			m.scanDescribed(item)
+		} else {
+			m.scanLaxly(m.spanOf(item), m.spanOf(item))
+		}
 	}
 }
 

@@ -64,14 +64,20 @@ func (m *Mutex) wait() {
 			return
 		}
 	}
-	for m.state.Swap(contended) != unlocked {
-		m.state.Wait(contended, Forever)
+	for patience := 200 * Microsecond; m.state.Swap(contended) != unlocked; patience = min(2*patience, 50*Millisecond) {
+		m.state.Wait(contended, patience)
 	}
 }
 
-// Unlock releases the mutex.
+// Unlock releases the mutex. An atomic operation would wait for all the holder's stores. So it can miss a
+// waiter that has only just come, whose first sleep is therefore short. It is a call, to keep those stores before it.
+//
+//go:noinline
 func (m *Mutex) Unlock() {
-	if m.state.Swap(unlocked) == contended {
-		m.state.wake(1)
+	if m.state.Load() == locked {
+		*(*uint32)(unsafe.Pointer(&m.state)) = unlocked
+		return
 	}
+	m.state.Store(unlocked)
+	m.state.wake(1)
 }

@@ -179,6 +179,7 @@ void tansu_default_abort(const char *message);
 void tansu_default_warn(char *format, uintptr_t argument);
 int tansu_never_stop(void);
 int tansu_finalize_by_closure(void *object);
+int tansu_has_vectors(void);
 char *tansu_getenv(const char *name);
 void tansu_collect_at_exit(void);
 void tansu_expect_process_exit(void);

@@ -1,0 +1,157 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// The sieve with AVX-512. It uses only the upper sixteen registers, which SSE code never waits for.
+//
+//	Z16, Z17, Z18  base, size and mask
+//	Z19, Z20, Z21  the heap's sixth byte, its lowest fifth byte, and how many more fifth bytes it has
+//	SI, CX         the next word, and how many are left
+//	DI             the next candidate
+//	R8             the places at which a sixth byte means an unaligned pointer: none unless lax
+//	R9, R10        those found, and whether the byte before this vector could be a fifth
+
+#define PREPARE \
+	VPBROADCASTQ sieve_base(AX), Z16   \
+	VPBROADCASTQ sieve_size(AX), Z17   \
+	VPBROADCASTQ sieve_mask(AX), Z18   \
+	XORL         R8, R8                \
+	CMPQ         sieve_mask(AX), $-1   \
+	JEQ          prepared              \
+	MOVQ         $0xdfdfdfdfdfdfdfdf, R8 \
+	VPBROADCASTB sieve_base+5(AX), Z19 \
+	VPBROADCASTB sieve_base+4(AX), Z20 \
+	MOVQ         sieve_base(AX), BX    \
+	ADDQ         sieve_size(AX), BX    \
+	SHRQ         $32, BX               \
+	SUBB         sieve_base+4(AX), BX  \
+	VPBROADCASTB BX, Z21               \
+prepared:
+
+// LOAD gets up to eight words.
+#define LOAD \
+	MOVL        $0xff, AX      \
+	BZHIL       CX, AX, AX     \
+	KMOVB       AX, K1         \
+	VMOVDQU64.Z (SI), K1, Z22
+
+#define FIND_UNALIGNED \
+	VPCMPEQB Z19, Z22, K3      \
+	VPSUBB   Z20, Z22, Z23     \
+	VPCMPUB  $2, Z21, Z23, K4  \
+	KMOVQ    K4, BX            \
+	LEAQ     (R10)(BX*2), AX   \
+	SHRQ     $63, BX           \
+	MOVQ     BX, R10           \
+	KMOVQ    K3, BX            \
+	ANDQ     BX, AX            \
+	ANDQ     R8, AX            \
+	ORQ      AX, R9            \
+	VPANDQ   Z18, Z22, Z22
+
+#define KEEP \
+	VPSUBQ        Z16, Z22, Z22     \
+	VPCMPUQ       $1, Z17, Z22, K2  \
+	VPCOMPRESSQ.Z Z22, K2, Z22      \
+	VMOVDQU64     Z22, (DI)         \
+	KMOVB         K2, AX            \
+	POPCNTL       AX, AX            \
+	LEAQ          (DI)(AX*8), DI    \
+	ADDQ          $64, SI
+
+// A register left with the heap's base, or a piece of an object, would be a root.
+#define FINISH(first, count) \
+	VPXORQ Z16, Z16, Z16 \
+	VPXORQ Z23, Z23, Z23 \
+	SUBQ   first, DI     \
+	SHRQ   $3, DI        \
+	MOVQ   DI, count
+
+TEXT ·sieveWords(SB), NOSPLIT, $0-41
+	MOVQ s+0(FP), AX
+	PREPARE
+	MOVQ start+8(FP), SI
+	MOVQ words+16(FP), CX
+	MOVQ first+24(FP), DI
+	XORL R9, R9
+	MOVL $1, R10
+
+next:
+	CMPQ      CX, $8
+	JB        last
+	VMOVDQU64 (SI), Z22
+
+loaded:
+	TESTQ R8, R8
+	JZ    keep
+	FIND_UNALIGNED
+
+keep:
+	KEEP
+	SUBQ $8, CX
+	JA   next
+	FINISH(first+24(FP), count+32(FP))
+	TESTQ R9, R9
+	SETNE more+40(FP)
+	RET
+
+last:
+	LOAD
+	JMP loaded
+
+TEXT ·sieveBatch(SB), NOSPLIT, $0-48
+	MOVQ s+0(FP), AX
+	PREPARE
+	MOVQ sieve_base(AX), R15
+	MOVQ batch+8(FP), R11
+	MOVQ length+16(FP), R12
+	MOVQ first+24(FP), DI
+	MOVQ R11, R13
+	LEAQ (R11)(R12*8), R12
+
+item:
+	CMPQ  R11, R12
+	JAE   done
+	MOVQ  (R11), DX
+	ADDQ  $8, R11
+	MOVL  DX, CX
+	ANDL  $const_codeMask, CX
+	CMPL  CX, $const_codeMask
+	JEQ   leave
+	MOVQ  DX, SI
+	SHRQ  $const_offsetShift, SI
+	ADDQ  R15, SI
+	ADDL  CX, CX
+	TESTQ R8, R8
+	JNZ   lax
+
+strict:
+	LOAD
+	KEEP
+	SUBQ $8, CX
+	JA   strict
+	JMP  item
+
+lax:
+	XORL R9, R9
+	XORL R10, R10
+
+laxVector:
+	LOAD
+	FIND_UNALIGNED
+	KEEP
+	SUBQ  $8, CX
+	JA    laxVector
+	TESTQ R9, R9
+	JZ    item
+
+leave:
+	MOVQ DX, (R13)
+	ADDQ $8, R13
+	JMP  item
+
+done:
+	FINISH(first+24(FP), count+32(FP))
+	SUBQ batch+8(FP), R13
+	SHRQ $3, R13
+	MOVQ R13, left+40(FP)
+	RET
