@@ -75,6 +75,7 @@ func freeAnnotated(object diagnose.Annotated) {
 		return
 	}
 	object.Retire()
+	gc.NoteFreed(heap.Object(object))
 	gc.Stats.Freed.Add(uintptr(object.Size))
 }
 

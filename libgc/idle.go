@@ -2,8 +2,13 @@ package main
 
 import "C"
 
+import (
+	"tansu/internal/sys"
+	"tansu/internal/threads"
+)
+
 //export tansu_run_errand
-func tansu_run_errand() { gc.RunErrand(currentThread()) }
+func tansu_run_errand(self pointer) { gc.RunErrand(sys.At[threads.Thread](self.addr())) }
 
 //export tansu_idle_now
 func tansu_idle_now() {

@@ -32,7 +32,8 @@ func setUpForMalloc() {
 }
 
 func sayWhyNotReclaiming(reason string) {
-	if sys.Stderr.Identity() == firstStderr {
+	// A daemon sends both streams to its log.
+	if now := sys.Stderr.Identity(); now == firstStderr || now == sys.Stdout.Identity() {
 		new(sys.Line).Message("leaks are no longer looked for: ").Text(reason).Print(sys.Stderr)
 	}
 }

@@ -272,6 +272,12 @@ func GC_start_mark_threads() {
 //export tansu_help
 func tansu_help(marker pointer) { gc.Help(sys.At[mark.Marker](marker.addr())) }
 
+//export tansu_borrow
+func tansu_borrow(n size) pointer { return pointer(sys.Allocate(n.bytes())) }
+
+//export tansu_give_back
+func tansu_give_back(memory pointer, n size) { sys.Release(memory.addr(), n.bytes()) }
+
 //export GC_stop_world_external
 func GC_stop_world_external() {
 	lockStarted()

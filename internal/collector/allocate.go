@@ -143,7 +143,7 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 	}
 	if c.Heap.IsWatched(start) {
 		c.Lock()
-		c.noteFreed(object)
+		c.NoteFreed(object)
 		c.Unlock()
 	}
 	if finalize.Spare(object) {

@@ -30,6 +30,7 @@ type cycle struct {
 	room, allocated, passing, emptied sys.Size
 	// marking is how long the cycle has marked beside the program, leaving out spells in which the program did not call.
 	marking, lastCalled sys.Nanos
+	began, ordering     sys.Nanos
 
 	cleaning
 	assisting
@@ -86,7 +87,7 @@ const (
 // begin starts a cycle, and does no work. It needs the last one to have ended.
 func (c *Collector) begin(kind pacer.Kind, minorsFollow bool) {
 	c.SyncAllInterior()
-	c.cycle = cycle{kind: kind, stage: marking, minorsFollow: minorsFollow, room: c.room()}
+	c.cycle = cycle{kind: kind, stage: marking, minorsFollow: minorsFollow, room: c.room(), began: sys.Now()}
 	c.Tracer.Team.HelpersCallClient = kind == pacer.Full && c.Options.ThreadSafeProcs
 	if kind != pacer.Minor {
 		c.remembering = false
@@ -208,7 +209,11 @@ func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
 	c.Weak.ClearDead(&c.Heap, cy.kind == pacer.Minor)
 	c.ShortLinks.ClearDead(&c.Heap)
 	cy.passing += c.Finalizers.QueueDead(&c.Heap, &c.Tracer)
-	cy.passing += c.Instances.ListDead(&c.Heap, &c.Tracer, cy.kind == pacer.Minor)
+	if c.Heap.Kind(heap.Instance).InUse {
+		began := sys.Now()
+		cy.passing += c.Instances.ListDead(&c.Heap, &c.Tracer, cy.kind == pacer.Minor)
+		cy.ordering = sys.Now() - began
+	}
 	c.WeakTables.End()
 	c.LongLinks.ClearDead(&c.Heap)
 	c.ShortLinks.ForgetInsideDead(&c.Heap)
@@ -304,7 +309,7 @@ func (c *Collector) end() {
 		cost := report.Total + sys.Nanos(c.faults)*pacer.FaultCost
 		c.pacer.Record(pacer.Cycle{
 			Kind: cy.kind, Room: cy.room, Allocated: cy.allocated, AllocatedMeanwhile: cy.spent, Marking: cy.marking,
-			Running: now - c.lastEnded - cost - c.minorTime, Collecting: cost,
+			Running: now - c.lastEnded - cost - c.minorTime, Collecting: cost, Ordering: cy.ordering,
 			Scanned: report.Survivors.Scanned, PointerFree: report.Survivors.PointerFree, Passing: cy.passing,
 			Roots: report.Roots, Emptied: cy.emptied,
 		})
@@ -319,7 +324,7 @@ func (c *Collector) end() {
 	stats.Reclaimed, report.Faults, report.Stops = report.Reclaimed, c.faults, cy.stops
 	c.remembering, c.retryAt, c.faults = cy.minorsFollow, 0, 0
 
-	c.Record(format.Ended, now, 0)
+	c.Record(format.Ended, cy.began, now-cy.began)
 	c.announce(eventReclaimEnd)
 	if object := c.Finalizers.InCycle; object != 0 {
 		c.Warn("GC Warning: Finalization cycle involving %p\n\x00", object)

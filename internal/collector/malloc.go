@@ -32,6 +32,7 @@ func (c *Collector) ServeMalloc(reportOnly bool, pointersLeft *bool, tellHalted 
 	if reportOnly {
 		c.Serves = format.MallocReport
 	}
+	c.Heap.FreedMark = sys.Addr(sys.Mix(uint64(sys.Now()))) | 1
 	c.Options.Markers, c.Hooks.Warn = 1, 0
 	c.Roots.Everything, c.Roots.InKernel, c.Tracer.Lax = 1, true, true
 }
@@ -83,8 +84,8 @@ func (c *Collector) sweepSpares(self *threads.Thread) {
 
 // giveBack follows a free that took the lock. It keeps enough that a program that works in rounds seldom pays for new pages.
 func (c *Collector) giveBack(self *threads.Thread) {
-	const kept = 32 * sys.MiB
-	if c.hasManySpares(2*kept, 2) {
+	const kept = 12 * sys.MiB
+	if c.hasManySpares(kept, 2) {
 		c.sweepSpares(self)
 	}
 	if room := kept + c.Heap.InBlocks()/2; c.Serves != format.Collected && c.Heap.Kept() > 2*room {

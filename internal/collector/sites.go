@@ -27,8 +27,8 @@ func (c *Collector) NoteResized(start sys.Addr, size sys.Size) {
 	profile.NoteOf(block).SetAsked(block, size)
 }
 
-// noteFreed is told of the watched objects that the program frees.
-func (c *Collector) noteFreed(object heap.Object) {
+// NoteFreed is told of the watched objects that the program frees.
+func (c *Collector) NoteFreed(object heap.Object) {
 	c.Weak.Clear(object.Start)
 	c.WeakTables.Drop(object.Start)
 	if note := profile.NoteOf(object); c.Serves == format.MallocReport && note.IsSuspect() {

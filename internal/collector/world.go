@@ -22,7 +22,7 @@ func (c *Collector) announceParked(event Event) {
 // Unless patient, it does not wait for the end of a stop by the process's other collector.
 func (c *Collector) stopWorld(self *threads.Thread, patient bool) bool {
 	everyone, alone := c.Roots.Everything > 0, c.Roots.Process.SingleThreaded != nil && *c.Roots.Process.SingleThreaded
-	stopped := c.Threads.ClaimWorld(patient) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
+	stopped := !c.Threads.IsGuest() && c.Threads.ClaimWorld(patient) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
 	c.activeThreads = 0
 	for t := range c.Threads.All {
 		if t.Blocked.SP == 0 {
@@ -66,7 +66,7 @@ func (c *Collector) hireHelpers() bool {
 
 // hire tries to have that many helpers, and returns false if a thread could not be made.
 func (c *Collector) hire(helpers int) bool {
-	if c.onErrand {
+	if c.onErrand || helpers > 0 && c.Threads.IsGuest() {
 		return false
 	}
 	team := &c.Tracer.Team

@@ -19,8 +19,8 @@ type Kernel struct {
 	open            bool
 	faults, pagemap descriptor
 	registered      sys.Size
-	// sentinel holds a nonzero word that any fork wipes. A child's pagemap descriptor would scan its parent.
-	sentinel sys.Region
+	// A child's pagemap descriptor would scan its parent.
+	unforked sys.ForkSign
 	scratch  *scratch
 }
 
@@ -99,7 +99,7 @@ func Probe() Problem {
 		problem = OldKernel
 	}
 	k.close()
-	k.sentinel.ShrinkTo(0)
+	k.unforked.Release()
 	region.ShrinkTo(0)
 	written.Release()
 	return problem
@@ -119,7 +119,7 @@ func (k *Kernel) start(heap sys.Range) (problem Problem) {
 	if k.scratch == nil {
 		k.scratch = sys.New[scratch]()
 	}
-	if k.scratch == nil || !k.sentinel.GrowTo(sys.PageSize, sys.SentinelZone) {
+	if k.scratch == nil {
 		return NoMemory
 	}
 	k.open, k.registered = true, 0
@@ -128,14 +128,13 @@ func (k *Kernel) start(heap sys.Range) (problem Problem) {
 	switch {
 	case k.faults.File < 0:
 		problem = NoUserfaultfd
-	case k.faults.Control(apiRequest, unsafe.Pointer(&api)) < 0 || !k.sentinel.Range().WipeOnFork() || !k.register(heap):
+	case k.faults.Control(apiRequest, unsafe.Pointer(&api)) < 0 || !k.unforked.Raise() || !k.register(heap):
 		problem = OldKernel
 	case k.pagemap.File < 0:
 		problem = NoProcfs
 	case !k.Confirm():
 		problem = Pinned
 	default:
-		k.sentinel.Start.Store(1)
 		return None
 	}
 	k.close()
@@ -163,7 +162,7 @@ func (k *Kernel) register(heap sys.Range) bool {
 
 // Check implements Tracker.
 func (k *Kernel) Check(heap sys.Range) bool {
-	if k.open && k.sentinel.Start.Load() != 0 && k.mayAsk() && k.faults.isOurs() && k.pagemap.isOurs() && k.register(heap) {
+	if k.open && k.unforked.IsUp() && k.mayAsk() && k.faults.isOurs() && k.pagemap.isOurs() && k.register(heap) {
 		return true
 	}
 	k.close()

@@ -56,6 +56,8 @@ type Instances struct {
 	// boundaries has the indices at which components may begin.
 	boundaries sys.Vec[int]
 	path       sys.Vec[step]
+	// scanned has the indices of the open objects that have left the path, in that order.
+	scanned sys.Vec[int]
 	// pointers has those of the objects on the path that are still to be followed.
 	pointers sys.Vec[sys.Addr]
 }
@@ -84,6 +86,7 @@ func (s *Instances) Shed() {
 	s.open.Release()
 	s.boundaries.Release()
 	s.path.Release()
+	s.scanned.Release()
 	s.pointers.Release()
 }
 
@@ -94,7 +97,8 @@ func (s *Instances) search(root heap.Object, findCycles bool) {
 			s.enter(child)
 			continue
 		}
-		if index := s.path.Pop().index; s.boundaries.Items[s.boundaries.Len()-1] == index {
+		index := s.path.Pop().index
+		if s.scanned.Push(index); s.boundaries.Items[s.boundaries.Len()-1] == index {
 			s.boundaries.Pop()
 			s.finishComponent(index)
 		}
@@ -106,7 +110,7 @@ func (s *Instances) enter(object heap.Object) {
 	switch {
 	case !h.Kind(object.Kind).HasPointers():
 		s.finish(object)
-	case !h.IsPlain(object.Kind) || !s.listPointers(object) || !s.open.Reserve(1) || !s.boundaries.Reserve(1) || !s.path.Reserve(1):
+	case !h.IsPlain(object.Kind) || !s.listPointers(object) || !s.open.Reserve(1) || !s.boundaries.Reserve(1) || !s.path.Reserve(1) || !s.scanned.Reserve(s.path.Len()+1):
 		// The instances that this reaches wait for a later collection, which keeps the order.
 		s.pointers.Items = s.pointers.Items[:before]
 		s.tracer.MarkWord(object.Start, mark.Stack)
@@ -125,12 +129,12 @@ func (s *Instances) enter(object heap.Object) {
 // listPointers reports whether there was memory. They are followed from the first field on.
 func (s *Instances) listPointers(object heap.Object) bool {
 	listed, before := true, s.pointers.Len()
-	s.tracer.EachPointer(object.Range(), func(_, target sys.Addr) {
-		if s.tracer.Round.Active {
-			s.tracer.Round.Pin(target)
-		}
-		if !object.Range().Has(target) && !s.heap.IsMarked(target) {
-			listed = s.pointers.Push(target) && listed
+	s.tracer.Candidates(object.Range(), func(offsets []sys.Addr) {
+		listed = listed && s.pointers.Reserve(len(offsets))
+		for i := 0; listed && i < len(offsets); i++ {
+			if target := s.heap.Base + offsets[i]; !object.Range().Has(target) && !s.heap.IsMarked(target) {
+				s.pointers.Push(target)
+			}
 		}
 	})
 	slices.Reverse(s.pointers.Items[before:])
@@ -162,7 +166,8 @@ func (s *Instances) nextChild(findCycles bool) heap.Object {
 // finishComponent deals with the open objects from that index on. All else that they reach is marked.
 func (s *Instances) finishComponent(index int) {
 	members := s.open.Items[index:]
-	s.open.Items = s.open.Items[:index]
+	inOrder := s.scanned.Items[s.scanned.Len()-len(members):]
+	s.open.Items, s.scanned.Items = s.open.Items[:index], s.scanned.Items[:s.scanned.Len()-len(members)]
 	armed, oldest := 0, heap.Object{}
 	for i := range members {
 		member := &members[i]
@@ -172,16 +177,16 @@ func (s *Instances) finishComponent(index int) {
 			}
 		}
 	}
-	for i := range members {
-		if armed > 1 {
-			s.heap.Unmark(members[i].Start)
-		} else {
-			s.finish(members[i].Object)
+	if armed <= 1 || oldest == members[0].Object {
+		for _, member := range inOrder {
+			s.finish(members[member-index].Object)
 		}
+		return
 	}
-	if armed > 1 {
-		s.search(oldest, false)
+	for i := range members {
+		s.heap.Unmark(members[i].Start)
 	}
+	s.search(oldest, false)
 }
 
 func (s *Instances) finish(object heap.Object) {

@@ -122,9 +122,6 @@ func (h *Heap) eachBlock(onlyYoung bool, visit func(first unitIndex)) {
 
 // EachWhite visits the objects of a kind that are white when their turn comes.
 func (h *Heap) EachWhite(kind Kind, onlyYoung bool, visit func(Object)) {
-	if !h.kinds[kind].InUse {
-		return
-	}
 	h.eachBlock(onlyYoung, func(first unitIndex) {
 		if h.unit(first).kind != kind {
 			return

@@ -8,6 +8,7 @@ func (h *Heap) Recycle(object Object, bin *Bin) {
 		object.Range().Clear()
 	}
 	object.Start.Store(bin.List)
+	object.Start.Plus(sys.WordSize).Store(h.FreedMark)
 	bin.List, bin.SlotSize = object.Start, uint32(object.Size)
 	bin.Freed += bin.SlotSize
 }

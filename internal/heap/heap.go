@@ -49,6 +49,8 @@ type View struct {
 	Units  sys.Addr
 	// Padding is 1 when a pointer one past an object's end must keep it alive, else 0.
 	Padding sys.Size
+	// FreedMark is the second word of an object that the program has freed, while it is on a list. It is 0 except for malloc.
+	FreedMark sys.Addr
 	// Verify poisons freed memory. It also makes every free take the lock and really free
 	// its slot, so that a second one is noticed.
 	Verify    bool

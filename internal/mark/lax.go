@@ -33,18 +33,6 @@ func eachLaxPointer(h *heap.Heap, r, bounds sys.Range, visit func(place, target 
 	}
 }
 
-func (m *Marker) scanLaxly(r, bounds sys.Range) {
-	h, count := m.heap, 0
-	eachLaxPointer(h, r, bounds, func(_, target sys.Addr) {
-		m.scratch.candidates[count] = target - h.Base
-		if count++; count == maxCandidates {
-			m.markCandidates(count, Stack)
-			count = 0
-		}
-	})
-	m.markCandidates(count, Stack)
-}
-
 // boundsOf widens a range that may be a piece of an object to the whole.
 func (m *Marker) boundsOf(r sys.Range) sys.Range {
 	if object := m.heap.SlotAt(r.Start).Range(); object.Covers(r) {

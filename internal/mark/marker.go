@@ -75,15 +75,37 @@ func (m *Marker) init(tracer *Tracer, h *heap.Heap) bool {
 
 // ScanRange marks what the words of a range point to.
 func (m *Marker) ScanRange(r sys.Range, source Source) {
+	m.Candidates(r, func(offsets []offset) { m.markGathered(len(offsets), source) })
+}
+
+// Candidates visits the offsets of the words in a range that point into the heap, some at a time, and pins what they point into.
+func (m *Marker) Candidates(r sys.Range, visit func([]offset)) {
 	const step = sys.Size(maxCandidates) * sys.WordSize
 	whole, sieve := r.Words(), m.sieve()
 	for r = whole; !r.Empty(); r.Start = r.Start.Plus(step) {
 		part := sys.Range{Start: r.Start, End: min(r.End, r.Start.Plus(step))}
 		count, more := sieve.words(part, &m.scratch.candidates[0])
-		if m.markCandidates(count, source); more {
-			m.scanLaxly(part, m.boundsOf(whole))
+		if more {
+			count = 0
+			eachLaxPointer(m.heap, part, m.boundsOf(whole), func(_, target sys.Addr) {
+				if m.scratch.candidates[count] = target - m.heap.Base; count+1 < maxCandidates {
+					count++
+					return
+				}
+				visit(m.pinned(maxCandidates))
+				count = 0
+			})
 		}
+		visit(m.pinned(count))
 	}
+}
+
+// pinned returns the first candidates. They are ambiguous, so what they point into must not move.
+func (m *Marker) pinned(count int) []offset {
+	for i := 0; m.tracer.Round.Active && i < count; i++ {
+		m.tracer.Round.Pin(m.heap.Base + m.scratch.candidates[i])
+	}
+	return m.scratch.candidates[:count]
 }
 
 // MarkWord marks what one word points to.
@@ -95,12 +117,8 @@ func (m *Marker) MarkWord(word sys.Addr, source Source) {
 }
 
 // markCandidates marks the objects that the first count candidates point to, and lists those that need scanning.
-// The candidates are ambiguous, so what they point into must not move.
 func (m *Marker) markCandidates(count int, source Source) {
-	for i := 0; m.tracer.Round.Active && i < count; i++ {
-		m.tracer.Round.Pin(m.heap.Base + m.scratch.candidates[i])
-	}
-	m.markGathered(count, source)
+	m.markGathered(len(m.pinned(count)), source)
 }
 
 func (m *Marker) markGathered(count int, source Source) {
@@ -241,7 +259,7 @@ func (m *Marker) scanBatch(batch []work) {
 		if item&codeMask == codeMask {
 			m.scanDescribed(item)
 		} else {
-			m.scanLaxly(m.spanOf(item), m.spanOf(item))
+			m.ScanRange(m.spanOf(item), Data)
 		}
 	}
 }

@@ -38,6 +38,8 @@ type Cycle struct {
 	Marking            sys.Nanos
 	// Collecting is what it cost the program's threads.
 	Running, Collecting sys.Nanos
+	// Ordering is the part of Collecting that went on dead instances, which no choice of the pacer's can save.
+	Ordering sys.Nanos
 	// Scanned and PointerFree divide the survivors.
 	Scanned, PointerFree sys.Size
 	// Passing is the part of them that the program cannot reach, and the next collection will free.
@@ -49,8 +51,11 @@ type Cycle struct {
 
 func (c *Cycle) live() sys.Size { return (c.Scanned + c.PointerFree).Less(c.Passing) }
 
+// reachable is the part of Scanned that the program can reach.
+func (c *Cycle) reachable() sys.Size { return c.Scanned.Less(c.Passing) }
+
 // work weighs the survivors by the allowance that each byte earns.
-func (c *Cycle) work() sys.Size { return (c.Scanned.Less(c.Passing)+c.Roots)/3*2 + c.PointerFree/4 }
+func (c *Cycle) work() sys.Size { return (c.reachable()+c.Roots)/3*2 + c.PointerFree/4 }
 
 // Settings are the client's wishes.
 type Settings struct {
@@ -82,6 +87,7 @@ type Pacer struct {
 
 // Record takes in a finished cycle.
 func (p *Pacer) Record(cycle Cycle) {
+	cycle.Collecting -= cycle.Ordering
 	p.learn(&cycle)
 	// A concurrent collection also keeps some of what died while it ran.
 	cycle.Passing += cycle.AllocatedMeanwhile / 3
@@ -116,7 +122,7 @@ func (p *Pacer) Live() sys.Size { return p.last.Scanned + p.last.PointerFree }
 // ExpectedWork guesses how much the next marking will scan, in a heap with that much in use.
 func (p *Pacer) ExpectedWork(inUse sys.Size) sys.Size {
 	// A heap that was expanded by hand, or grew while collection was off, says more than the last cycle does.
-	return max(p.last.Scanned.Less(p.last.Passing), inUse.Less(2*p.Live()+2*baseAllowance)/8)
+	return max(p.last.reachable(), inUse.Less(2*p.Live()+2*baseAllowance)/8)
 }
 
 // Allowance returns how much may be allocated between collections.

@@ -128,12 +128,12 @@ func (p *Pacer) Room(size sys.Size, settings Settings) sys.Size {
 func (p *Pacer) WantsConcurrent(room sys.Size, settings Settings) bool {
 	pause := p.FullPause()
 	// With hardly anything to mark, a long pause was the scheduler's doing, or the roots'.
-	if pause > settings.PauseLimit && p.last.Scanned >= leastWorthTracking/4 {
+	if pause > settings.PauseLimit && p.last.reachable() >= leastWorthTracking/4 {
 		return true
 	}
 	// Minor collections show what faults would cost. While they pay, their short pauses are worth keeping to.
 	fewFaults := p.faultShare < 100/8
-	return pause > leastWorthConcurrent && p.last.Scanned >= leastWorthTracking && fewFaults && (p.minorsPay || p.NearsLimit(settings) && settings.SpareCore && p.concurrent.wait == 0)
+	return pause > leastWorthConcurrent && p.last.reachable() >= leastWorthTracking && fewFaults && (p.minorsPay || p.NearsLimit(settings) && settings.SpareCore && p.concurrent.wait == 0)
 }
 
 // ConcurrentWork predicts how long one marker takes over the whole heap.
@@ -147,7 +147,7 @@ func (p *Pacer) Runway(room sys.Size) sys.Size {
 // WantsMinors says whether minor collections should follow the major one that is beginning.
 func (p *Pacer) WantsMinors(room sys.Size, settings Settings) bool {
 	p.gain = max(p.gain, p.FullPause()/4)
-	return p.minors.wait <= 1 && (p.minorsPay || p.last.Scanned >= leastWorthTracking && (p.NearsLimit(settings) || p.couldMinorsPay(room)))
+	return p.minors.wait <= 1 && (p.minorsPay || p.last.reachable() >= leastWorthTracking && (p.NearsLimit(settings) || p.couldMinorsPay(room)))
 }
 
 // Nursery returns how much may be allocated between minor collections.

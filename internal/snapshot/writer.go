@@ -61,8 +61,7 @@ func (w *Writer) Begin(job *Job, subject *Subject) {
 	w.number(uint64(h.Base))
 	w.number(uint64(h.Size))
 	w.number(flag(job.Graph))
-	free := h.Kept() + h.UnusedResident()
-	w.record(format.Memory, uint64(job.Resident), uint64(h.Range().Resident().Less(free)), uint64(free),
+	w.record(format.Memory, uint64(job.Resident), uint64(h.Used().Resident().Less(h.Kept())), uint64(h.Kept()+h.UnusedResident()),
 		uint64(h.TablesResident()+sys.ArenaRange().Resident()), uint64(h.Released()))
 	w.writeModules()
 	w.writeProfile()

@@ -64,8 +64,10 @@ func (m *Mutex) wait() {
 			return
 		}
 	}
-	for patience := 200 * Microsecond; m.state.Swap(contended) != unlocked; patience = min(2*patience, 50*Millisecond) {
-		m.state.Wait(contended, patience)
+	for m.state.Swap(contended) != unlocked {
+		if !m.state.Wait(contended, Millisecond) {
+			m.state.Wait(contended, 100*Millisecond)
+		}
 	}
 }
 

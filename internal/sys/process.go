@@ -97,3 +97,22 @@ func MayLockMemory() bool {
 	result := rawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0, 0, 0, 0)
 	return result < 0 || sets[0].permitted&lockMemory != 0
 }
+
+// A ForkSign tells a process with a copy of the memory from one that shares it, as after vfork.
+type ForkSign struct{ page Region }
+
+// Raise sets the sign in this process, and reports whether it could.
+func (s *ForkSign) Raise() bool {
+	if s.page.Size == 0 && (!s.page.GrowTo(PageSize, SentinelZone) || !s.page.Range().WipeOnFork()) {
+		s.Release()
+		return false
+	}
+	s.page.Start.Store(1)
+	return true
+}
+
+// Release unmaps the sign.
+func (s *ForkSign) Release() { s.page.ShrinkTo(0) }
+
+// IsUp is true from Raise until a fork.
+func (s *ForkSign) IsUp() bool { return s.page.Size != 0 && s.page.Start.Load() != 0 }

@@ -108,12 +108,13 @@ func (t *Thread) InterruptedAt() Position {
 // A Registry lists the known threads.
 type Registry struct {
 	// resumes changes when parked threads may go on. The shim's handler sleeps on it.
-	resumes *sys.Futex
-	heap    *heap.Heap
-	process sys.TaskID
-	first   *Thread
-	count   int
-	signals Signals
+	resumes  *sys.Futex
+	heap     *heap.Heap
+	process  sys.TaskID
+	unforked sys.ForkSign
+	first    *Thread
+	count    int
+	signals  Signals
 	// holdsWorld says that Signalling.World is ours.
 	holdsWorld bool
 
@@ -131,6 +132,7 @@ type Registry struct {
 // Init prepares the registry.
 func (r *Registry) Init(h *heap.Heap, signals Signals, resumes *sys.Futex) {
 	r.heap, r.signals, r.resumes, r.process = h, signals, resumes, sys.ProcessID()
+	r.unforked.Raise()
 	signals.Shared.Handlers[signals.Instance] = signals.Handler
 }
 
@@ -193,11 +195,15 @@ func (r *Registry) Find(handle Handle) *Thread {
 }
 
 // Forked reports whether this is a child process that has not yet called AfterFork.
-func (r *Registry) Forked() bool { return r.process != sys.ProcessID() }
+func (r *Registry) Forked() bool { return !r.unforked.IsUp() && r.IsGuest() }
+
+// IsGuest reports whether the caller is another process than the one that the threads are in. It shares its memory, unless Forked.
+func (r *Registry) IsGuest() bool { return r.process != sys.ProcessID() }
 
 // AfterFork forgets every thread but the survivor, which may be nil.
 func (r *Registry) AfterFork(survivor *Thread) {
 	r.process, r.signals.Shared.World = sys.ProcessID(), sys.Mutex{}
+	r.unforked.Raise()
 	for t := range r.All {
 		if t != survivor {
 			r.Remove(t)

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 void *__libc_memalign(size_t alignment, size_t size);
@@ -19,8 +18,6 @@ bool tansu_serves_malloc = true;
 struct tansu_signalling tansu_malloc_signalling;
 
 static bool loaded;
-/* The second word of a block that is on a list of free ones. */
-static uintptr_t freed_mark;
 
 static __attribute__((constructor)) void note_loading(void) {
     loaded = true;
@@ -37,13 +34,12 @@ static __attribute__((noinline)) void *allocate_slowly(size_t size, size_t align
         void *block = __libc_memalign(alignment, size);
         return block ? memset(block, 0, size) : NULL;
     }
-    if (!freed_mark) freed_mark = *(const uintptr_t *)(getauxval(AT_RANDOM) + 8) * 0x9e3779b97f4a7c15 | 1;
     uintptr_t *block = tansu_allocate_block(size, alignment);
     if (!block) {
         errno = ENOMEM;
         return NULL;
     }
-    block[1] = block[1] == freed_mark ? 0 : block[1];
+    if (size < TANSU_MAX_SMALL) block[1] = 0;
     if (!likely(tansu_quick_limit && !tansu_local.sampled)) tansu_note_site(block, size);
     return block;
 }
@@ -66,16 +62,16 @@ static __attribute__((noinline)) void free_slowly(uintptr_t *block) {
     if (!is_in_heap(block)) {
         __libc_free(block);
     } else if (!tansu_local.entry_sp) { /* or else a collection will find it */
-        tansu_free_block(block, unit_of_object(block) && block[1] == freed_mark);
+        tansu_free_block(block, unit_of_object(block) && block[1] == tansu_view.freed_mark);
     }
 }
 
 static inline void free_block(uintptr_t *block) {
     int kind = 0;
     struct tansu_bin *bin = bin_of_object(block, &kind);
-    if (likely(can_recycle(block, bin) && block[1] != freed_mark)) {
+    if (likely(can_recycle(block, bin) && block[1] != tansu_view.freed_mark)) {
         clear_slot((char *)block, bin->slot_size);
-        block[1] = freed_mark;
+        block[1] = tansu_view.freed_mark;
         push(block, bin);
     } else if (block) {
         free_slowly(block);

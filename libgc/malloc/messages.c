@@ -13,14 +13,17 @@
 /* Pointers travel in short messages. */
 enum { LONGEST_EXAMINED = 512 };
 
-#define NEXT(name)                                     \
-    ({                                                 \
-        static __typeof__(name) *next;                 \
-        if (!next) next = dlsym(RTLD_NEXT, #name);     \
-        next;                                          \
-    })
+#define EACH_CALL(apply) \
+    apply(write) apply(writev) apply(send) apply(sendto) apply(sendmsg) apply(mq_send) apply(sigqueue) apply(pthread_sigqueue)
+#define DECLARE(name) __typeof__(name) *name;
+#define FIND(name) next.name = dlsym(RTLD_NEXT, #name);
 
-ssize_t __write(int fd, const void *message, size_t size);
+static struct { EACH_CALL(DECLARE) } next;
+
+/* A signal handler may make these calls, and must not be the one to call dlsym. Another constructor may be. */
+static __attribute__((constructor)) void find_next(void) { EACH_CALL(FIND) }
+
+#define NEXT(name) (next.name ? next.name : (find_next(), next.name))
 
 static bool is_channel(int fd) {
     struct stat status;
@@ -52,12 +55,7 @@ static ssize_t after_sending_one(int fd, const void *message, ssize_t sent) {
     return after_sending(fd, &(struct iovec){(void *)message, sent}, sent);
 }
 
-static __typeof__(write) *next_write = __write;
-
-/* A signal handler may write, and must not call dlsym. */
-static __attribute__((constructor)) void find_write(void) { next_write = NEXT(write); }
-
-ssize_t write(int fd, const void *message, size_t size) { return after_sending_one(fd, message, next_write(fd, message, size)); }
+ssize_t write(int fd, const void *message, size_t size) { return after_sending_one(fd, message, NEXT(write)(fd, message, size)); }
 ssize_t writev(int fd, const struct iovec *parts, int count) { return after_sending(fd, parts, NEXT(writev)(fd, parts, count)); }
 
 ssize_t send(int fd, const void *message, size_t size, int flags) {

@@ -114,7 +114,7 @@ tansu_resume_wait_end:
 	.cfi_endproc
 	.size tansu_resume_wait, . - tansu_resume_wait
 
-/* tansu_call_on_stack(function, stack_top) */
+/* tansu_call_on_stack(function, stack_top, argument) */
 	.globl tansu_call_on_stack
 	.type tansu_call_on_stack, @function
 tansu_call_on_stack:
@@ -125,7 +125,8 @@ tansu_call_on_stack:
 	mov %rsp, %rbp
 	.cfi_def_cfa_register %rbp
 	mov %rsi, %rsp
-	call *%rdi
+	xchg %rdx, %rdi
+	call *%rdx
 	leave
 	.cfi_def_cfa %rsp, 8
 	ret

@@ -51,6 +51,8 @@ void *tansu_refill(size_t size, int kind, bool ignore_off_page);
 /* Records where an object was allocated, for a profile or a report of leaks. */
 void tansu_note_site(void *object, size_t size);
 
+void tansu_call_on_stack(void (*function)(void *), void *stack_top, void *argument);
+
 /* Runs the destructors that are due, unless this thread cannot now. Returns how many ran. */
 int tansu_run_destructors(void);
 
@@ -92,7 +94,9 @@ void tansu_fail_displacement(void *pointer);
 void tansu_fail_visible(void *place);
 void tansu_write(int fd, const char *text);
 void tansu_help(void *marker);
-void tansu_run_errand(void);
+void tansu_run_errand(void *thread);
+void *tansu_borrow(size_t size);
+void tansu_give_back(void *memory, size_t size);
 bool tansu_holds_lock(void);
 void tansu_adopt_thread(void);
 int tansu_snapshot_to(int fd);

@@ -40,6 +40,7 @@ struct tansu_view {
     const uint8_t *states;
     const struct tansu_unit *units;
     size_t padding;
+    uintptr_t freed_mark;
     bool verify;
     uint32_t slot_sizes[TANSU_CLASSES];
     uint8_t class_of[TANSU_MAX_SMALL / TANSU_GRANULE + 2];

@@ -16,7 +16,6 @@ struct tansu_errand tansu_errand;
 
 #pragma GCC visibility push(hidden)
 long tansu_resume_wait(const sigset_t *mask, void **retry, long call, const long *arguments);
-void tansu_call_on_stack(void (*function)(void), void *stack_top);
 extern const char tansu_resume_wait_start[], tansu_resume_wait_end[];
 #pragma GCC visibility pop
 
@@ -138,7 +137,7 @@ static void run_errand(struct tansu_thread *self, ucontext_t *context) {
         if (waiting && self && !self->busy) {
             int saved_errno = errno;
             self->context = context;
-            tansu_call_on_stack(tansu_run_errand, errand->stack_top);
+            tansu_call_on_stack(tansu_run_errand, errand->stack_top, self);
             errno = saved_errno;
         }
         __atomic_store_n(&errand->state, TANSU_NO_ERRAND, __ATOMIC_SEQ_CST);

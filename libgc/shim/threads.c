@@ -92,9 +92,14 @@ void tansu_set_up_process(struct tansu_process *process) {
         tansu_abort("tansu: cannot start: the C library has no room for a thread key or a fork handler");
 }
 
+/* A helper works on a stack in the collector's own memory, where no scan of all memory finds its stale pointers. */
 static void *help(void *marker) {
+    enum { STACK_SIZE = 512 << 10 };
     tansu_local.helper = true;
-    tansu_help(marker);
+    char *stack = tansu_borrow(STACK_SIZE);
+    if (stack) tansu_call_on_stack(tansu_help, stack + STACK_SIZE, marker);
+    else tansu_help(marker);
+    tansu_give_back(stack, STACK_SIZE);
     tansu_local.helper = false;
     return NULL;
 }

@@ -46,7 +46,7 @@ const (
 	Paused
 	// Stopped is a part of a Paused in which the other threads were stopped too.
 	Stopped
-	// Ended is the end of a collection.
+	// Ended is written at the end of a collection, and spans all of it.
 	Ended
 	// Exited is written just before the snapshot is sent.
 	Exited
