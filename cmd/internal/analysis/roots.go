@@ -83,7 +83,7 @@ func (n *rootNamer) addArea(area *snapshot.Area) {
 		thread = &snapshot.Thread{ID: area.Thread}
 		n.threads[area.Thread] = thread
 	}
-	if area.Sort == format.Stack && n.chains[thread] == nil {
+	if n.chains[thread] == nil {
 		n.chains[thread] = n.table.CallChain(thread)
 	}
 	for words := area.Roots; len(words) > 0; {
@@ -105,7 +105,10 @@ func (n *rootNamer) addArea(area *snapshot.Area) {
 // keyOf returns the root of the first word, and how many words in a row are known to share it.
 func (n *rootNamer) keyOf(area *snapshot.Area, thread *snapshot.Thread, words []snapshot.Root) (rootKey, int) {
 	key, word := rootKey{sort: area.Sort, thread: area.Thread}, words[0].Word
-	switch area.Sort {
+	if area.Sort == format.ThreadLocals && word >= area.Start && isAmongFrames(thread, word) {
+		key.sort = format.Stack
+	}
+	switch key.sort {
 	case format.StaticData, format.AddedRange, format.Pushed:
 		if symbol, found := n.table.Symbol(word); found {
 			return rootKey{sort: format.StaticData, start: symbol.Start, variable: symbol.Name}, 1
@@ -127,6 +130,15 @@ func (n *rootNamer) keyOf(area *snapshot.Area, thread *snapshot.Thread, words []
 		key.start = area.Start
 	}
 	return key, len(words)
+}
+
+// isAmongFrames is for a thread's static area, whose size the library rounds up into the stack below it.
+func isAmongFrames(thread *snapshot.Thread, word snapshot.Address) bool {
+	if len(thread.Returns) == 0 {
+		return false
+	}
+	outermost := thread.Returns[len(thread.Returns)-1].Slot
+	return word < outermost && outermost < thread.Pointer
 }
 
 // tableLength is for stripped data, where each word is a root, unless it starts a long run that must be an array.

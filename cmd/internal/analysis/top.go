@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"slices"
+
 	"tansu/cmd/internal/snapshot"
 	"tansu/cmd/internal/terminal"
 )
@@ -50,7 +52,9 @@ type Holder struct {
 	Root     string           `json:"root"`
 }
 
-const groupsPerRoot = 3
+func (h Holder) order() (snapshot.Size, string) { return h.Retained, "" }
+
+const groupsPerRoot, holdersAlike = 3, 2
 
 // Top makes the report, with at most limit rows in each table, or all if that is 0.
 func (h *Heap) Top(limit int) *TopReport {
@@ -71,7 +75,7 @@ func (h *Heap) Top(limit int) *TopReport {
 	}
 	report.RootCount = len(report.Roots)
 	report.Roots = largest(report.Roots, limit, func(r RootRow) (snapshot.Size, string) { return r.Retained + r.Shared, r.Name })
-	report.Holders = largest(h.holders(groups), limit, func(o Holder) (snapshot.Size, string) { return o.Retained, "" })
+	report.Holders = largest(h.holders(groups), limit, Holder.order)
 	report.Groups = largest(h.groupRows(all, h.retainedByGroup(groups)), limit, func(g GroupRow) (snapshot.Size, string) { return g.Retained, g.Name })
 	return report
 }
@@ -102,7 +106,7 @@ func (h *Heap) retainedByGroup(groups []GroupID) []snapshot.Size {
 }
 
 // holders lists the objects that retain a hundredth of the heap. It leaves out those that only lead
-// to one object of another group, and those under a listed one of their own group.
+// to one object of another group, and those under a listed one of their own group. It lists only a few that are alike.
 func (h *Heap) holders(groups []GroupID) []Holder {
 	tree, holders := h.tree, []Holder{}
 	least, listed := tree.Retained(Top)/100, make([]Node, len(h.groups.List))
@@ -123,7 +127,12 @@ func (h *Heap) holders(groups []GroupID) []Holder {
 			}
 		}
 	}
-	return holders
+	alike := map[[2]string]int{}
+	return slices.DeleteFunc(largest(holders, 0, Holder.order), func(holder Holder) bool {
+		key := [2]string{holder.Root, holder.Group}
+		alike[key]++
+		return alike[key] > holdersAlike
+	})
 }
 
 // Print adds the report as text.

@@ -59,9 +59,9 @@ func (h *Heap) Why(address snapshot.Address, ends int) (*WhyReport, error) {
 func (r *WhyReport) Print(page *terminal.Page) {
 	r.Subject.Print(page)
 	if r.Path == nil {
-		page.Line("%v (%s, %s) is garbage: no root leads to it.", r.Address, terminal.Bytes(r.Size), r.Group)
+		page.Line("%v (%s) is garbage: no root leads to it.", r.Address, r.Group)
 	} else {
-		page.Line("%v (%s, %s) is alive, and retains %s.", r.Address, terminal.Bytes(r.Size), r.Group, terminal.Bytes(r.Retained))
+		page.Line("%v is alive, and retains %s.", r.Address, terminal.Bytes(r.Retained))
 	}
 	for i, frame := range r.Allocated[:min(len(r.Allocated), 1+callersShown)] {
 		page.Line("%16s %v", []string{"allocated in", "called from"}[min(i, 1)], frame)

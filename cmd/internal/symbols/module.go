@@ -76,7 +76,11 @@ func openELF(path string) (*elf.File, fs.FileInfo, error) {
 }
 
 func openOwn(s *snapshot.Snapshot, module *snapshot.Module, root string) (*elf.File, error) {
-	file, info, err := openELF(root + module.Path)
+	path := root + module.Path
+	if process, found := strings.CutSuffix(root, "/root"); found && module.Path == s.Process.Program {
+		path = process + "/exe" // which is still there after a rebuild or an upgrade
+	}
+	file, info, err := openELF(path)
 	if err != nil {
 		return nil, err
 	}

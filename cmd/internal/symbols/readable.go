@@ -31,7 +31,11 @@ func readable(symbol string) string {
 				names = append(names, owner)
 			}
 		}
-		return strings.Join(append(names, strings.TrimPrefix(parts[3], "$")), ".")
+		name := strings.TrimPrefix(parts[3], "$")
+		if classVariable, found := strings.CutPrefix(name, "_static_"); found {
+			name = strings.ToUpper(strings.Replace(classVariable, "_", ".", 1))
+		}
+		return strings.Join(append(names, name), ".")
 	}
 	symbol = suffixes.ReplaceAllString(symbol, "$1")
 	if parts := methodName.FindStringSubmatch(symbol); parts != nil {

@@ -72,14 +72,19 @@ func (t *Table) Calls(site snapshot.SiteID) []snapshot.Address {
 	return from(calls, func(call snapshot.Address) bool { return t.describe(call).ownsFrame })
 }
 
-// Callers describes a site's Calls, less the allocators' wrappers too. Its first frame names the site.
+// Callers describes a site's Calls, less the allocators' wrappers and libc's start-up too.
+// Its first frame names the site.
 func (t *Table) Callers(site snapshot.SiteID) []Frame {
 	var frames []Frame
 	calls := from(t.Calls(site), func(call snapshot.Address) bool { return t.describe(call).names })
 	for i := 0; i < len(calls) && len(frames) < mostFrames; i++ {
 		frames = append(frames, t.describe(calls[i]).frames...)
 	}
-	return from(frames, Frame.namesSite)
+	frames = from(frames, Frame.namesSite)
+	for len(frames) > 1 && startFunction.MatchString(frames[len(frames)-1].Function) {
+		frames = frames[:len(frames)-1]
+	}
+	return frames
 }
 
 // A description is what is known of one return address, which many sites share.
@@ -107,6 +112,7 @@ func from[T any](calls []T, wanted func(T) bool) []T {
 var (
 	tansuModule   = regexp.MustCompile(`^lib(gc|gccpp|tansu[\w-]*)\.so`)
 	tansuFunction = regexp.MustCompile(`^(GC_|tansu[_/]|_cgoexp_)`)
+	startFunction = regexp.MustCompile(`^(_start|__libc_start_\w+|start_thread|_*clone3?|libc\.so\.6\+\w+)$`)
 	// Whatever the C and C++ libraries allocate, they do for their caller.
 	wrapperModule   = regexp.MustCompile(`^(lib(c|stdc\+\+|c\+\+|objc|objc_gc)\.so|ld-linux)`)
 	wrapperFunction = regexp.MustCompile(`^(` + strings.Join([]string{

@@ -18,6 +18,7 @@ type CallChain struct {
 	table *Table
 	// words are the thread's Returns, after one that stands for its program counter.
 	words   []snapshot.Return
+	stale   []bool
 	genuine []int // indices in words, rising
 }
 
@@ -35,8 +36,12 @@ func (t *Table) CallChain(thread *snapshot.Thread) *CallChain {
 		}
 	}
 	callees := c.callees()
+	c.stale = slices.Repeat([]bool{true}, len(c.words))
 	for i := len(c.words) - 1; i >= 0; {
-		c.genuine = append(c.genuine, i)
+		// Tansu's frames hold their caller's registers, so they count as part of its frame.
+		if c.stale[i] = false; c.table.describe(c.words[i].Value).ownsFrame {
+			c.genuine = append(c.genuine, i)
+		}
 		if callees[i] != noCallee {
 			i = callees[i]
 			continue
@@ -100,20 +105,16 @@ type StackFrame struct {
 // FrameOf returns the frame that holds a slot: that of the nearest genuine return address below it.
 func (c *CallChain) FrameOf(slot snapshot.Address) StackFrame {
 	above := sort.Search(len(c.genuine), func(i int) bool { return c.words[c.genuine[i]].Slot > slot })
-	frame := StackFrame{Depth: len(c.genuine) - above}
-	if above > 0 {
-		frame.Function = c.table.function(c.words[c.genuine[above-1]].Value)
+	if len(c.genuine) == 0 {
+		return StackFrame{}
 	}
-	return frame
+	above = max(above, 1)
+	return StackFrame{c.table.function(c.words[c.genuine[above-1]].Value), len(c.genuine) - above}
 }
 
 // AmongLeftovers says whether a slot lies between two stale return addresses, in a part of its frame
 // that the function may never have written.
 func (c *CallChain) AmongLeftovers(slot snapshot.Address) bool {
 	above := sort.Search(len(c.words), func(i int) bool { return c.words[i].Slot > slot })
-	stale := func(i int) bool {
-		_, genuine := slices.BinarySearch(c.genuine, i)
-		return i >= 0 && i < len(c.words) && !genuine
-	}
-	return stale(above-1) && stale(above)
+	return above > 0 && above < len(c.words) && c.stale[above-1] && c.stale[above]
 }

@@ -18,6 +18,7 @@ func TestReadableNames(t *testing.T) {
 		"_ZL5cache":                       "cache",
 		"_Znwm":                           "operator new",
 		"U_$P$SHOP_$$_CACHE":              "SHOP.CACHE",
+		"U_$SYSUTILS_$$__static_tencoding_FLOCK": "SYSUTILS.TENCODING.FLOCK",
 		"TC_$SYSTEM_$$_ERRORPROC":         "SYSTEM.ERRORPROC",
 		"P$SHOP_$$_SERVE$LONGINT":         "SHOP.SERVE",
 		"P$SHOP$_$OUTER$LONGINT_$$_INNER": "SHOP.OUTER.INNER",
