@@ -25,6 +25,14 @@ func TestExportChoosesByName(t *testing.T) {
 		"600 600", `"node_count":`, `"global forgotten_cache"`, "inuse_space", "global forgotten_cache")
 }
 
+func TestAnInterruptedExportLeavesNothing(t *testing.T) {
+	// Opening the pipe waits for the command to read it, which is after it has made its temporary file.
+	const script = "mkfifo slow; tansu export slow -o out & exec 3>slow; kill -TERM $!; wait $! || echo $?; ls -A"
+	if got := newFolder(t).run(script); got != "143\nslow\n" {
+		t.Errorf("the status and the files are %q", got)
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	const patch = `patch() { cp cache bad; printf "$2" | dd of=bad bs=1 seek="$1" conv=notrunc status=none; }; patch `
 	f := newFolder(t)

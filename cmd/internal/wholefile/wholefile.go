@@ -8,7 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
@@ -33,10 +35,32 @@ func Write(path string, fill func(io.Writer) error) error {
 		return failure(path, err)
 	}
 	defer file.Cleanup() //nolint:errcheck // an earlier error says more
+	defer removeIfInterrupted(file.Name())()
 	if err := pour(output{file.File, path}, fill); err != nil {
 		return err
 	}
 	return failure(path, file.CloseAtomicallyReplace())
+}
+
+// removeIfInterrupted lasts until stop is called. The signal then ends the process as it would have.
+func removeIfInterrupted(path string) (stop func()) {
+	signals := make(chan os.Signal, 1)
+	for _, fatal := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(fatal) {
+			signal.Notify(signals, fatal)
+		}
+	}
+	go func() {
+		if caught, ok := (<-signals).(syscall.Signal); ok {
+			os.Remove(path)
+			signal.Reset(caught)
+			_ = syscall.Kill(os.Getpid(), caught)
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		close(signals)
+	}
 }
 
 func pour(to output, fill func(io.Writer) error) error {
