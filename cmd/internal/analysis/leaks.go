@@ -76,7 +76,7 @@ func (h *Heap) Leaks(limit int) *LeakReport {
 		return report
 	}
 	amounts := map[origin]Amount{}
-	for _, record := range h.Snapshot.Mistaken {
+	for _, record := range h.Mistaken {
 		from := origin{record.Site, noGroup}
 		amount := amounts[from]
 		amount.add(Amount{Bytes: record.Bytes, Blocks: record.Blocks})

@@ -124,6 +124,6 @@ func TestLeaks(t *testing.T) {
 	checkPrints(t, h.Leaks(2), "Leaked: 160 B in 5 blocks, from 3 sites.",
 		"96 B in 3 blocks: save (a.c:3) 2 of them held by other leaked blocks called from main (a.c:1)", "and 1 smaller site",
 		"freed later: 0 blocks.", "no sign that reclaiming is unsafe")
-	h.Snapshot.Mistaken = []snapshot.Mistaken{{Site: 2, Blocks: 3, Bytes: 30}, {Blocks: 1, Bytes: 5}}
+	h.Mistaken = []snapshot.Mistaken{{Site: 2, Blocks: 3, Bytes: 30}, {Blocks: 1, Bytes: 5}}
 	checkPrints(t, h.Leaks(0), "freed later: 4 blocks.", "30 B in 3 blocks: load (a.c:2)", "an unknown site", "NOT safe")
 }
