@@ -10,13 +10,18 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
-/* Leaks far more than it takes to start a collection, and tells the driver what Tansu must have said. */
-static void check_stops(keeper *hide_block, const char *reason) {
+/* Leaks far more than it takes to start a collection. */
+static void check_nothing_is_reused(keeper *hide_block) {
   await_collection();
   struct batch batch = place_blocks(hide_block);
   for (size_t round = 0; round < (getenv("TANSU_STRESS") ? 2 : 80); round++)
     CHECK_EQ(leak_over(batch.kept), 0);
   check_intact(&batch);
+}
+
+/* Tells the driver what Tansu must have said. */
+static void check_stops(keeper *hide_block, const char *reason) {
+  check_nothing_is_reused(hide_block);
   printf("notice: %s\n", reason);
 }
 
@@ -119,6 +124,19 @@ static void install_filter(size_t index, UNUSED char *block) {
 
 CASE(seccomp_filter) {
   check_stops(install_filter, "seccomp");
+}
+
+static void hide_with_stderr_as_stdout(void) {
+  CHECK_EQ(dup2(STDOUT_FILENO, STDERR_FILENO), STDERR_FILENO);
+  check_nothing_is_reused(queue_for_process);
+}
+
+CASE(notice_goes_to_the_log_of_a_daemon) {
+  CHECK_CONTAINS(STDOUT_OF(hide_with_stderr_as_stdout()), "signal");
+}
+
+CASE(notice_stays_out_of_a_file_that_took_the_place_of_stderr) {
+  CHECK_EMPTY(STDERR_OF(check_nothing_is_reused(queue_for_process)));
 }
 
 /* The controls: these uses hide nothing, and the driver requires silence. */

@@ -2,7 +2,7 @@
 #include "blocks.h"
 
 #define AMOUNT (48 * MIB)
-#define KEPT_FOR_REUSE (32 * MIB)
+#define KEPT_FOR_REUSE (24 * MIB)
 
 /* With STOP_RECLAIMING set, no collection can do free's work. */
 __attribute__((constructor)) static void stop_reclaiming(void) {
