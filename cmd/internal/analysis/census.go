@@ -37,11 +37,17 @@ func (h *Heap) NodeGroups() []GroupID {
 
 // Owner returns the root that a child of Top is credited to. What is shared goes to the nearest root.
 func (h *Heap) Owner(child Node) (root RootID, shared bool) {
-	if o, isObject := h.Tree().Object(child); isObject {
-		return h.Paths().Root(o), true
+	if root, isRoot := h.Tree().Root(child); isRoot {
+		return root, false
 	}
-	root, _ = h.tree.Root(child)
-	return root, false
+	if h.nearest == nil {
+		paths := h.Paths()
+		h.nearest = snapshot.NewArray[RootID](h.tree.End(Top))
+		for o, n := range h.tree.nodes {
+			h.nearest[n] = paths.Root(snapshot.Object(o))
+		}
+	}
+	return h.nearest[child], true
 }
 
 // Outranks says whether what one root holds is never credited to another.

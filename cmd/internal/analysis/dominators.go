@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"sync"
+
 	"tansu/cmd/internal/snapshot"
 )
 
@@ -36,13 +38,20 @@ type dominatorSearch struct {
 
 func (h *Heap) dominators() *dominatorSearch {
 	d := &dominatorSearch{Heap: h}
+	// Shared objects will need the paths. Both searches mostly wait for memory, so they run side by side.
+	var beside sync.WaitGroup
+	if h.paths == nil && len(h.Roots) > 1 {
+		beside.Go(func() { h.paths = h.findPaths(false, nil) })
+	}
 	d.search()
+	beside.Wait()
 	d.invert()
 	d.findDominators(d.findSemidominators())
 	return d
 }
 
 func (d *dominatorSearch) search() {
+	const likelyNext = 4 // of the last targets
 	type visit struct {
 		object snapshot.Object
 		parent vertex
@@ -64,12 +73,17 @@ func (d *dominatorSearch) search() {
 				if stack = stack[:len(stack)-1]; seen.has(next.object) {
 					continue
 				}
-				d.Prefetch(next.object)
 				seen.add(next.object)
 				w := vertex(len(d.items))
 				d.Progress.Tick(uint32(w))
 				d.items, d.parents = append(d.items, item(next.object)), append(d.parents, next.parent)
-				for _, target := range d.Targets(next.object) {
+				targets := d.Targets(next.object)
+				for _, target := range targets[max(len(targets)-likelyNext, 0):] {
+					if target != snapshot.None {
+						d.Prefetch(target)
+					}
+				}
+				for _, target := range targets {
 					if target != snapshot.None && !seen.has(target) {
 						stack = append(stack, visit{target, w})
 					}

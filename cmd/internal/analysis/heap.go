@@ -30,6 +30,7 @@ type Heap struct {
 	reachable bitset
 	tree      *Tree
 	paths     *Paths
+	nearest   []RootID // by Node
 	groups    *Groups
 	usual     map[snapshot.Size]bool
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tansu/cmd/internal/snapshot"
+	"tansu/cmd/internal/terminal"
 )
 
 // Paths holds a shortest path to each reachable object, from a root of the best rank that reaches it.
@@ -23,20 +24,21 @@ type way struct {
 // Paths returns the shortest paths.
 func (h *Heap) Paths() *Paths {
 	if h.paths == nil {
-		h.paths = h.findPaths(false)
+		h.paths = h.findPaths(false, h.Progress)
 		h.reachable = h.paths.reached
 	}
 	return h.paths
 }
 
 // findPaths searches by breadth. If it is wary, it follows no pointer that looks false.
-func (h *Heap) findPaths(wary bool) *Paths {
+// Otherwise it changes nothing in the Heap.
+func (h *Heap) findPaths(wary bool, progress *terminal.Progress) *Paths {
 	const batch = 32
 	type visit struct {
 		object snapshot.Object
 		root   RootID
 	}
-	h.Progress.Step("Finding paths", uint64(h.Count()))
+	progress.Step("Finding paths", uint64(h.Count()))
 	p := &Paths{h, newBitset(h.Count()), snapshot.NewArray[way](h.Count())}
 	queue, done := make([]visit, 0, h.Count()), 0
 	reach := func(target snapshot.Object, by way) {
@@ -53,7 +55,7 @@ func (h *Heap) findPaths(wary bool) *Paths {
 			continue
 		}
 		for ; done < len(queue); done++ {
-			h.Progress.Tick(uint32(done))
+			progress.Tick(uint32(done))
 			if done%batch == 0 {
 				for _, ahead := range queue[done:min(done+batch, len(queue))] {
 					h.Prefetch(ahead.object)

@@ -50,7 +50,7 @@ func (h *Heap) Why(address snapshot.Address, ends int) (*WhyReport, error) {
 	report.Path = h.Paths().To(o, ends)
 	if report.Doubtful = report.Path.Doubtful(); report.Doubtful {
 		h.paths = nil // two at once would double their memory
-		report.Sound = h.findPaths(true).To(o, ends)
+		report.Sound = h.findPaths(true, h.Progress).To(o, ends)
 	}
 	return report, nil
 }

@@ -16,6 +16,7 @@ func NewArray[T any, N ~int | ~uint32](length N) []T {
 	if len(bytes) >= hugePage {
 		toPage := -uintptr(unsafe.Pointer(&bytes[0])) % uintptr(os.Getpagesize())
 		_ = unix.Madvise(bytes[toPage:], unix.MADV_HUGEPAGE)
+		_ = unix.Madvise(bytes[toPage:], unix.MADV_COLLAPSE) // for memory that Go has used before
 	}
 	return array
 }

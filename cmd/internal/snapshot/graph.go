@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"sort"
+	"sync/atomic"
 
 	"tansu/internal/snapshot/format"
 )
@@ -42,8 +43,6 @@ type Graph struct {
 	targets []Object
 	// coarse has every objectsPerGuess-th of firsts, and is small enough to stay in the processor's cache.
 	coarse []uint32
-	// Go has no prefetch instruction, so Prefetch loads into this.
-	fetched Object
 	// details has each edge's head and interior offset as the file gave them, and
 	// marks has the place in it of every edgesPerMark-th edge.
 	details []byte
@@ -67,9 +66,10 @@ func (g *Graph) Targets(o Object) []Object { return g.targets[g.firsts[o]:g.firs
 
 // Prefetch starts to load Targets(o), from a guess at where they are. That saves waiting for two cache misses in turn.
 func (g *Graph) Prefetch(o Object) {
+	atomic.LoadUint32(&g.firsts[o]) // Go has no prefetch, but never drops an atomic load
 	low, high := uint64(g.coarse[o/objectsPerGuess]), uint64(g.coarse[o/objectsPerGuess+1])
 	if guess := low + (high-low)*uint64(o%objectsPerGuess)/objectsPerGuess; guess < high {
-		g.fetched = g.targets[guess]
+		atomic.LoadUint32((*uint32)(&g.targets[guess]))
 	}
 }
 

@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
+	"sync"
 
 	"tansu/cmd/internal/terminal"
 	"tansu/internal/snapshot/format"
@@ -129,6 +131,27 @@ func (r *reader) edge(from granule, head uint64) {
 	}
 }
 
+// findTargets turns the edges' granules into objects, a part on each core.
+func (r *reader) findTargets(high []uint8) {
+	var workers sync.WaitGroup
+	part := max(len(r.targets)/runtime.GOMAXPROCS(0)+1, 1<<16)
+	for start := 0; start < len(r.targets); start += part {
+		workers.Go(func() {
+			at := Object(start)
+			for batch := range slices.Chunk(r.targets[start:min(start+part, len(r.targets))], 64) {
+				for _, low := range batch {
+					r.starts.prefetch(granule(low))
+				}
+				for i, low := range batch {
+					batch[i] = r.starts.find(granule(valueAt(high, at))<<32 | granule(low))
+					at++
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
 func (r *reader) finishGraph() {
 	p := &r.pending
 	p.firsts.add(uint32(p.low.length))
@@ -138,10 +161,7 @@ func (r *reader) finishGraph() {
 		r.coarse = append(r.coarse, r.firsts[min(o, r.Count())])
 	}
 	r.starts.finish()
-	high := p.high.take()
-	for i, low := range r.targets {
-		r.targets[i] = r.starts.find(granule(valueAt(high, Object(i)))<<32 | granule(low))
-	}
+	r.findTargets(p.high.take())
 	if !r.keepGraph {
 		return
 	}

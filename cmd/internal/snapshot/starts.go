@@ -3,6 +3,7 @@ package snapshot
 import (
 	"math/bits"
 	"sort"
+	"sync/atomic"
 )
 
 // A granule is an offset in the heap, divided by format.Granule.
@@ -47,6 +48,13 @@ func (s *startIndex) finish() {
 		}
 	}
 	s.buckets = append(s.buckets, uint32(len(s.words)))
+}
+
+// prefetch starts to load what find will need.
+func (s *startIndex) prefetch(at granule) {
+	if bucket := uint64(at/64) >> s.shift; bucket+1 < uint64(len(s.buckets)) {
+		atomic.LoadUint32(&s.words[s.buckets[bucket]].key)
+	}
 }
 
 // find returns the object that starts at a granule, or None.
