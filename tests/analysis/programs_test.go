@@ -63,6 +63,15 @@ func TestNamesComeOnlyFromTheRightFile(t *testing.T) {
 	f.shows("tansu top named", "6,001 global forgotten_cache")
 }
 
+func TestARunningProgramKeepsItsNamesOnceDeleted(t *testing.T) {
+	f := newFolder(t)
+	f.run(compile + `"$DATA/waiting.c" -o waiting; mkfifo in out; ./waiting <in >out & exec 3>in; read ready <out
+		tansu snapshot $! -o present; rm waiting; tansu snapshot $! -o deleted; exec 3>&-; wait $!`)
+	for _, file := range []string{"present", "deleted"} {
+		f.shows("tansu top "+file, "global kept", "(waiting) in wait_for_end")
+	}
+}
+
 func TestClassesAreNamed(t *testing.T) {
 	for _, language := range []struct{ tool, build, root, class string }{
 		{"c++", `-O2 "$DATA/cache.cpp" -o cache $(pkg-config --cflags --libs tansu) -lgctba`, "shop::Archive::orders", "shop::Order<long>"},

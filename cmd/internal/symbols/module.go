@@ -75,11 +75,19 @@ func openELF(path string) (*elf.File, fs.FileInfo, error) {
 	return file, info, err
 }
 
+// openOwn falls back on the process itself, which holds on to a program that has been rebuilt or upgraded.
 func openOwn(s *snapshot.Snapshot, module *snapshot.Module, root string) (*elf.File, error) {
-	path := root + module.Path
-	if process, found := strings.CutSuffix(root, "/root"); found && module.Path == s.Process.Program {
-		path = process + "/exe" // which is still there after a rebuild or an upgrade
+	file, err := openUnchanged(s, module, root+module.Path)
+	if err != nil && module.Path == s.Process.Program && module.BuildID != "" {
+		process := cmp.Or(strings.TrimSuffix(root, "/root"), fmt.Sprint("/proc/", s.Process.ID))
+		if running, _ := openUnchanged(s, module, process+"/exe"); running != nil {
+			return running, nil
+		}
 	}
+	return file, err
+}
+
+func openUnchanged(s *snapshot.Snapshot, module *snapshot.Module, path string) (*elf.File, error) {
 	file, info, err := openELF(path)
 	if err != nil {
 		return nil, err

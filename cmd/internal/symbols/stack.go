@@ -91,7 +91,8 @@ func (c *CallChain) plausible(caller, word snapshot.Return, callee int) bool {
 	case c.isStub(caller) && module == c.table.Module(caller.Value) && module.Path == c.table.snapshot.Process.Program:
 		return false // a program reaches its own functions without a stub
 	}
-	return callee != noCallee || c.isIndirect(word)
+	_, checkable := c.table.Symbol(word.Target)
+	return callee != noCallee || c.isIndirect(word) || !checkable
 }
 
 // A StackFrame is the part of a stack that one call uses.

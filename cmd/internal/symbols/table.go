@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
+	"strings"
 
 	"tansu/cmd/internal/snapshot"
 	"tansu/cmd/internal/terminal"
@@ -74,7 +75,7 @@ func (t *Table) Offset(address snapshot.Address) string {
 }
 
 func (t *Table) moduleName(module *snapshot.Module) string {
-	return filepath.Base(cmp.Or(module.Path, t.snapshot.Process.Program))
+	return strings.TrimSuffix(filepath.Base(module.Path), " (deleted)")
 }
 
 type moduleList []*snapshot.Module
