@@ -31,8 +31,7 @@ $(OBJ)/go.o: $(OBJ)/go.a
 		--redefine-sym runtime.tlsg=tansu_goroutine --globalize-symbol tansu_goroutine $(OBJ)/go/go.o $@
 	rm $(OBJ)/go/go.o
 
-MERGE = $(LD) -r -T libgc/shim/merge.ld --wrap=crosscall2 --wrap=_cgo_wait_runtime_init_done --wrap=_cgo_release_context \
-	-o $@ $(filter %.o,$^) $(OBJ)/go/*.o
+MERGE = $(LD) -r -T libgc/shim/merge.ld --wrap=crosscall2 -o $@ $(filter %.o,$^) $(OBJ)/go/*.o
 LINK = $(CC) -shared -static-libgcc -o $@ $< -Wl,-soname,$(@F),--version-script=$(filter %.map,$^),--defsym=tansu_linked_to_stay=. \
 	-Wl,-z,nodelete,-z,now,-z,defs,-z,pack-relative-relocs,-Bsymbolic-functions $(LDFLAGS)
 

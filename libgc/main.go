@@ -7,6 +7,10 @@ package main
 
 // #cgo LDFLAGS: -Wl,--unresolved-symbols=ignore-all
 // #include "shim/shim.h"
+//
+// /* The stub of each export calls these two of Go's runtime. */
+// static inline size_t _cgo_wait_runtime_init_done(void) { return 0; }
+// static inline void _cgo_release_context(size_t context) { (void)context; }
 import "C"
 
 import (

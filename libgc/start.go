@@ -100,6 +100,7 @@ func bindShim() {
 	gc.Tracer.Vectors = shim(C.tansu_has_vectors).Test(0, 0, 0)
 	gc.Inspector.Output = sys.Stderr
 	shim(C.tansu_set_up_process).Notify(sys.AddrOf(&gc.Roots.Process))
+	sys.SingleThreaded = gc.Roots.Process.SingleThreaded
 }
 
 func stopSignals() threads.Signals {
@@ -147,6 +148,3 @@ func GC_alloc_lock() { gc.Lock() }
 
 //export GC_alloc_unlock
 func GC_alloc_unlock() { gc.Unlock() }
-
-//export tansu_holds_lock
-func tansu_holds_lock() bool { return gc.HoldsLock() }

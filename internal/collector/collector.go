@@ -21,7 +21,8 @@ import (
 
 // A Collector must not be copied. Its tables can be filled before Init.
 type Collector struct {
-	// Heap comes first, since the shim reads the heap.View at the collector's address.
+	// These come first, since the shim reads the lock and the heap.View at the collector's address.
+	lock       lock
 	Heap       heap.Heap
 	Tracer     mark.Tracer
 	Roots      roots.Set
@@ -47,7 +48,6 @@ type Collector struct {
 	// Unrecorded counts the threads that may hold pointers, but that there was no memory to record.
 	Unrecorded int
 
-	lock  lock
 	pacer pacer.Pacer
 	phase phase
 	cycle cycle
@@ -198,12 +198,14 @@ func (c *Collector) Warn(format string, argument sys.Addr) {
 }
 
 // A lock can be taken again by its holder. Boehm does not lock at all in a program
-// with one thread, so such programs call it from inside its own callbacks.
+// with one thread, so such programs call it from inside its own callbacks. It mirrors struct tansu_lock.
 type lock struct {
 	mutex sys.Mutex
 	// holder is read without the mutex, but only the holder can find itself there.
 	holder sys.Addr
 	depth  int
+	// It shares no cache line with what every allocation reads.
+	_ [104]byte
 }
 
 // Lock takes the collector's lock.

@@ -197,7 +197,7 @@ func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc,
 }
 
 func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
-	cy := &c.cycle
+	cy, minor := &c.cycle, c.cycle.kind == pacer.Minor
 	c.freePostponed()
 	for t := range c.Threads.All {
 		cy.passing += c.Heap.MarkReserved(&t.Cache)
@@ -206,18 +206,18 @@ func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
 		c.keepSuspects()
 	}
 	c.WeakTables.Resolve()
-	c.Weak.ClearDead(&c.Heap, cy.kind == pacer.Minor)
-	c.ShortLinks.ClearDead(&c.Heap)
-	cy.passing += c.Finalizers.QueueDead(&c.Heap, &c.Tracer)
+	c.Weak.ClearDead(&c.Heap, minor)
+	c.ShortLinks.ClearDead(&c.Heap, minor)
+	cy.passing += c.Finalizers.QueueDead(&c.Heap, &c.Tracer, minor)
 	if c.Heap.Kind(heap.Instance).InUse {
 		began := sys.Now()
-		cy.passing += c.Instances.ListDead(&c.Heap, &c.Tracer, cy.kind == pacer.Minor)
+		cy.passing += c.Instances.ListDead(&c.Heap, &c.Tracer, minor)
 		cy.ordering = sys.Now() - began
 	}
 	c.WeakTables.End()
-	c.LongLinks.ClearDead(&c.Heap)
-	c.ShortLinks.ForgetInsideDead(&c.Heap)
-	c.LongLinks.ForgetInsideDead(&c.Heap)
+	c.LongLinks.ClearDead(&c.Heap, minor)
+	c.ShortLinks.ForgetInsideDead(&c.Heap, minor)
+	c.LongLinks.ForgetInsideDead(&c.Heap, minor)
 	c.Toggles.ForgetDead(&c.Heap)
 	c.moveObjects(caller, moveUntil)
 	*c.Number++

@@ -44,7 +44,7 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 	}
 	c.Toggles.ScanRoots(marker)
 	c.Roots.Enter(format.Finalizing, 0, sys.Range{})
-	c.Finalizers.ScanRoots(marker)
+	c.Finalizers.ScanRoots(marker, !fromScratch && !c.Heap.Verify)
 	marker.MarkWord(c.Instances.Due.First, mark.Stack)
 	c.Roots.Enter(format.Uncollectable, 0, sys.Range{})
 	c.markImmortals(fromScratch)
@@ -91,7 +91,7 @@ func (c *Collector) PushRange(r sys.Range, source mark.Source) {
 // PushFinalizers is for the root hook too.
 func (c *Collector) PushFinalizers() {
 	if c.phase == rooting {
-		c.Finalizers.ScanRoots(&c.Tracer.Marker)
+		c.Finalizers.ScanRoots(&c.Tracer.Marker, false)
 	}
 }
 

@@ -21,8 +21,8 @@ func (c *Collector) announceParked(event Event) {
 // stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
 // Unless patient, it does not wait for the end of a stop by the process's other collector.
 func (c *Collector) stopWorld(self *threads.Thread, patient bool) bool {
-	everyone, alone := c.Roots.Everything > 0, c.Roots.Process.SingleThreaded != nil && *c.Roots.Process.SingleThreaded
-	stopped := !c.Threads.IsGuest() && c.Threads.ClaimWorld(patient) && c.Threads.StopAll(self, everyone) && (!everyone || alone || c.Threads.StopStrangers(c.Roots.Text()))
+	everyone := c.Roots.Everything > 0
+	stopped := !c.Threads.IsGuest() && c.Threads.ClaimWorld(patient) && c.Threads.StopAll(self, everyone) && (!everyone || sys.IsAlone() || c.Threads.StopStrangers(c.Roots.Text()))
 	c.activeThreads = 0
 	for t := range c.Threads.All {
 		if t.Blocked.SP == 0 {

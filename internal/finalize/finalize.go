@@ -58,7 +58,7 @@ type Set struct {
 // Register sets an object's finalizer, or removes it if Func is null. It returns
 // the one before, and false if there was no memory, in which case nothing has changed.
 func (s *Set) Register(object sys.Addr, finalizer Finalizer) (former Finalizer, ok bool) {
-	found := s.registered.Find(object)
+	found := s.registered.Change(object)
 	if found == nil {
 		return Finalizer{}, finalizer.Func == 0 || s.registered.Add(object, finalizer)
 	}
@@ -119,9 +119,9 @@ func (s *Set) Announce(awaiting sys.CFunc) {
 	s.announced = s.queue.Len()
 }
 
-// ScanRoots marks the finalizers' data, and the objects in the queue.
-func (s *Set) ScanRoots(marker *mark.Marker) {
-	entries := s.registered.Entries()
+// ScanRoots marks the finalizers' data, and the objects in the queue. If onlyNew, the older data are marked already.
+func (s *Set) ScanRoots(marker *mark.Marker, onlyNew bool) {
+	entries := s.registered.ToReview(onlyNew)
 	for i := range entries {
 		marker.MarkWord(entries[i].Value.Data, mark.Stack)
 	}
@@ -133,17 +133,17 @@ func (s *Set) ScanRoots(marker *mark.Marker) {
 
 // QueueDead ends a marking. It queues the finalizers of unmarked objects that no
 // other must precede, and marks all that any finalizer could see. It returns the size of the objects queued.
-func (s *Set) QueueDead(h *heap.Heap, tracer *mark.Tracer) (queued sys.Size) {
+func (s *Set) QueueDead(h *heap.Heap, tracer *mark.Tracer, minor bool) (queued sys.Size) {
 	s.compact()
 	s.InCycle = 0
-	entries := s.registered.Entries()
+	entries := s.registered.ToReview(minor)
 	for i := range entries {
 		if entry := &entries[i]; entry.Value.Order != Unordered && h.IsWhite(entry.Key) {
 			s.holdBack(h, tracer, entry.Key, entry.Value.Order)
 		}
 	}
 	first, anyLastResort := s.queue.Len(), false
-	s.registered.Retain(func(entry *sys.Entry[Finalizer]) bool {
+	s.registered.Review(minor, func(entry *sys.Entry[Finalizer]) bool {
 		if !h.IsWhite(entry.Key) {
 			return h.IsMarked(entry.Key) // or else it was freed by hand
 		}
@@ -154,13 +154,19 @@ func (s *Set) QueueDead(h *heap.Heap, tracer *mark.Tracer) (queued sys.Size) {
 		return !s.enqueue(tracer, entry)
 	})
 	for _, job := range s.queue.Items[first:] {
-		tracer.MarkWord(job.Object, mark.Stack)
+		// holdBack has scanned the others.
+		if job.Order == Unordered {
+			tracer.MarkWord(job.Object, mark.Stack)
+		} else {
+			tracer.MarkScanned(job.Object)
+		}
 		queued += h.SlotAt(job.Object).Size
 	}
 	tracer.Finish(0)
 	if anyLastResort {
 		s.queueLastResorts(h, tracer)
 	}
+	s.registered.EndReview()
 	s.survivors = s.registered.Len()
 	s.Pending.Store(s.queue.Len() > 0)
 	return queued
@@ -194,7 +200,9 @@ func (s *Set) holdBack(h *heap.Heap, tracer *mark.Tracer, object sys.Addr, order
 	if order == IgnoreSelf {
 		h.Unmark(object)
 	}
-	tracer.Finish(0)
+	if tracer.HasWork() {
+		tracer.Finish(0)
+	}
 	if h.IsMarked(object) {
 		s.InCycle = object
 	}

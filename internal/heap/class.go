@@ -21,17 +21,18 @@ const (
 	smallestBlock = 16 * sys.KiB
 )
 
+// A classInfo mirrors struct tansu_class.
 type classInfo struct {
 	size    sys.Size
-	inverse sys.Addr // offset*inverse >> inverseShift is offset/size, for any offset in a block
-	// end is where a block's slots do. The large class has one slot, and no inverse.
-	end    sys.Addr
-	units  unitCount
-	slots  int
-	starts uint64 // has a bit for each of 64 granules at which a slot starts, if the first does
+	inverse sys.Addr // offset*inverse >> InverseShift is offset/size, for any offset in a block
+	end     sys.Addr // of a block's slots. The large class has one slot, and no inverse
+	starts  uint64   // has a bit for each of 64 granules at which a slot starts, if the first does
+	units   unitCount
+	slots   uint32
 }
 
-const inverseShift = 40
+// InverseShift is for checking the mirror.
+const InverseShift = 40
 
 func (h *Heap) initClasses() {
 	size := sys.Size(0)
@@ -46,8 +47,7 @@ func (h *Heap) initClasses() {
 		for width := size / Granule; width < 64; width *= 2 {
 			starts |= starts << width
 		}
-		h.classes[class] = classInfo{size, 1<<inverseShift/sys.Addr(size) + 1, sys.Addr(block / size * size), unitsFor(block), int(block / size), starts}
-		h.slotSizes[class] = uint32(size)
+		h.classes[class] = classInfo{size, 1<<InverseShift/sys.Addr(size) + 1, sys.Addr(block / size * size), starts, unitsFor(block), uint32(block / size)}
 		for granules := smaller/Granule + 1; granules <= size/Granule; granules++ {
 			h.classOf[granules] = class
 		}
@@ -60,11 +60,7 @@ func (h *Heap) ClassFor(size sys.Size) Class { return h.classOf[(size+Granule-1)
 
 // AlignedClassFor is ClassFor for slots that start at a multiple of alignment, at most UnitSize.
 func (h *Heap) AlignedClassFor(size, alignment sys.Size) Class {
-	class := h.ClassFor(size)
-	for h.classes[class].size&(alignment-1) != 0 {
-		class++
-	}
-	return class
+	return h.ClassFor(max(size, 1).RoundUp(alignment))
 }
 
 // SlotSize returns the size of a class's slots.

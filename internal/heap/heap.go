@@ -53,9 +53,9 @@ type View struct {
 	FreedMark sys.Addr
 	// Verify poisons freed memory. It also makes every free take the lock and really free
 	// its slot, so that a second one is noticed.
-	Verify    bool
-	slotSizes [NumClasses]uint32
-	classOf   [MaxSmall/Granule + 2]Class // by size in granules
+	Verify  bool
+	classOf [MaxSmall/Granule + 2]Class // by size in granules
+	classes [int(largeClass) + 1]classInfo
 }
 
 // A Heap must not be copied after Init.
@@ -78,7 +78,6 @@ type Heap struct {
 	memory, states, units, touched sys.Region
 	pager                          sys.Pager
 
-	classes        [int(largeClass) + 1]classInfo
 	kinds          [MaxKinds]*KindInfo
 	kindCount      Kind
 	kept, released freeRuns

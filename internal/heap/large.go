@@ -50,10 +50,10 @@ func (h *Heap) needsClearing(first unitIndex, dirty unitCount, kind Kind) sys.Ra
 	return h.rangeOf(first, dirty)
 }
 
-// clearLarge zeroes part of a large object. A very large part costs no memory until it is used.
+// clearLarge zeroes part of a large object. A very large part that was hardly used costs no memory until it is.
 func clearLarge(dirty sys.Range) {
 	const discardFrom = 64 * sys.MiB
-	if dirty.Size() >= discardFrom {
+	if dirty.Size() >= discardFrom && dirty.Resident() < dirty.Size()/2 {
 		dirty.Discard()
 	} else if !dirty.Empty() {
 		dirty.Clear()

@@ -43,7 +43,7 @@ func (h *Heap) SlotAt(a sys.Addr) Object {
 func (h *Heap) SlotOffset(at sys.Addr) (start sys.Addr, inSlot bool) {
 	u := (*unit)((h.Units + at>>UnitShift*sys.Addr(UnitRecordSize)).Pointer())
 	class, block := &h.classes[u.class], (at>>UnitShift-sys.Addr(u.length)*sys.Addr(u.flags&continuation))<<UnitShift
-	start = (at - block) * class.inverse >> inverseShift * sys.Addr(class.size)
+	start = (at - block) * class.inverse >> InverseShift * sys.Addr(class.size)
 	return block + start, start < class.end && block <= at
 }
 

@@ -171,6 +171,10 @@ func (m *Marker) scanAllButLength(object heap.Object) sys.Range {
 		return m.scanBy(descriptor, r)
 	}
 	// The layout may be torn, if the program has just freed the object.
+	if bitmap := bitmapOf(descriptor); bitmap != 0 && array.Stride > 0 {
+		m.scanBitmap(bitmap, r.Start.Span(min(sys.Size(array.Count), r.Size()/array.Stride)*array.Stride), array.Stride)
+		return sys.Range{}
+	}
 	for ; array.Count > 0 && array.Stride > 0 && array.Stride <= r.Size(); array.Count-- {
 		m.ScanRange(m.scanBy(descriptor, r.Start.Span(array.Stride)), Data)
 		r.Start = r.Start.Plus(array.Stride)
@@ -196,7 +200,7 @@ func (m *Marker) scanBy(descriptor heap.Descriptor, r sys.Range) sys.Range {
 	case lengthTag:
 		return r.Start.Span(min(sys.Size(descriptor), r.Size()))
 	case bitmapTag:
-		m.scanBitmap(bits.Reverse64(uint64(descriptor&^tagMask)), r)
+		m.scanBitmap(bitmapOf(descriptor), r, r.Size())
 	case procTag:
 		m.scanByProc(int(descriptor>>tagBits)&MaxProcs, sys.Addr(descriptor>>(tagBits+procBits)), r)
 	default:
@@ -205,21 +209,38 @@ func (m *Marker) scanBy(descriptor heap.Descriptor, r sys.Range) sys.Range {
 	return sys.Range{}
 }
 
-func (m *Marker) scanBitmap(bitmap uint64, r sys.Range) {
-	first := sys.AddrOf(&m.scratch.candidates)
-	next := first
-	for ; bitmap != 0; bitmap &= bitmap - 1 {
-		if field := r.Start.Plus(sys.Size(bits.TrailingZeros64(bitmap)) * sys.WordSize); field < r.End {
-			next = keep(next, field.Load(), m.heap.Base, m.heap.Size)
-		}
+// bitmapOf has a bit for each word that a descriptor covers, from the lowest. It is 0 if no bitmap can say that.
+func bitmapOf(descriptor heap.Descriptor) uint64 {
+	switch words := sys.Size(descriptor) / sys.WordSize; {
+	case descriptor&tagMask == bitmapTag:
+		return bits.Reverse64(uint64(descriptor &^ tagMask))
+	case descriptor&tagMask == lengthTag && words < 64:
+		return 1<<words - 1
 	}
-	m.markCandidates(int(next-first)/8, Data)
+	return 0
+}
+
+// scanBitmap scans the elements of an array.
+func (m *Marker) scanBitmap(bitmap uint64, r sys.Range, stride sys.Size) {
+	if stride < 64*sys.WordSize {
+		bitmap &= 1<<(stride/sys.WordSize) - 1
+	}
+	first, base, size := sys.AddrOf(&m.scratch.candidates), m.heap.Base, m.heap.Size
+	for a := r.Start; a < r.End; {
+		next := first
+		for full := first.Plus(sys.Size(maxCandidates-64) * sys.WordSize); a < r.End && next <= full; a = a.Plus(stride) {
+			for fields := bitmap; fields != 0; fields &= fields - 1 {
+				next = keep(next, a.Plus(sys.Size(bits.TrailingZeros64(fields))*sys.WordSize).Load(), base, size)
+			}
+		}
+		m.markCandidates(int(next-first)/8, Data)
+	}
 }
 
 func (m *Marker) scanByProc(index int, argument sys.Addr, r sys.Range) {
 	if index == longBitmapProc {
 		for _, bitmap := range sys.SliceAt[uint64](argument.Plus(sys.WordSize), sys.At[longBitmap](argument).words) {
-			m.scanBitmap(bitmap, r)
+			m.scanBitmap(bitmap, r, r.Size())
 			r.Start = r.Start.Plus(64 * sys.WordSize)
 		}
 		return

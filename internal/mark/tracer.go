@@ -124,9 +124,14 @@ func (t *Tracer) MarkUnscanned(object sys.Addr) {
 		t.MarkWord(object, Stack)
 		return
 	}
+	t.MarkScanned(object)
+	t.log.noteUnscanned(object)
+}
+
+// MarkScanned marks an object that ScanObject has been given.
+func (t *Tracer) MarkScanned(object sys.Addr) {
 	if t.Round.Active {
 		t.Round.Pin(object)
 	}
 	t.heap.Mark(object)
-	t.log.noteUnscanned(object)
 }

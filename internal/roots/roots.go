@@ -96,7 +96,7 @@ type Process struct {
 	Libraries sys.Addr
 	// OwnData is the collector's static data, in order of address, which is no root.
 	OwnData [2]sys.Range
-	// SingleThreaded is glibc's flag, which is false for good once a thread has been made.
+	// SingleThreaded is for sys.SingleThreaded.
 	SingleThreaded *bool
 	// FindFakeFrame is AddressSanitizer's __asan_addr_is_in_fake_stack, or null.
 	FindFakeFrame sys.CFunc

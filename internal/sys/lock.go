@@ -37,6 +37,12 @@ func (f *Futex) wake(count uintptr) {
 // WakeAll wakes every thread that waits on the word.
 func (f *Futex) WakeAll() { f.wake(math.MaxInt32) }
 
+// SingleThreaded is glibc's flag, which is false for good once a thread has been made. It is nil until the collector starts.
+var SingleThreaded *bool
+
+// IsAlone reports whether the process is known to have one thread, and so to need no atomic operation.
+func IsAlone() bool { return SingleThreaded != nil && *SingleThreaded }
+
 // A Mutex spins briefly, then sleeps.
 type Mutex struct{ state Futex }
 
@@ -54,7 +60,15 @@ func (m *Mutex) Lock() {
 }
 
 // TryLock takes the mutex if it is free, and reports whether it was.
-func (m *Mutex) TryLock() bool { return m.state.CompareAndSwap(unlocked, locked) }
+func (m *Mutex) TryLock() bool {
+	if IsAlone() && m.state.Load() == unlocked {
+		*m.plain() = locked
+		return true
+	}
+	return m.state.CompareAndSwap(unlocked, locked)
+}
+
+func (m *Mutex) plain() *uint32 { return (*uint32)(unsafe.Pointer(&m.state)) }
 
 func (m *Mutex) wait() {
 	const spins = 100
@@ -77,7 +91,7 @@ func (m *Mutex) wait() {
 //go:noinline
 func (m *Mutex) Unlock() {
 	if m.state.Load() == locked {
-		*(*uint32)(unsafe.Pointer(&m.state)) = unlocked
+		*m.plain() = unlocked
 		return
 	}
 	m.state.Store(unlocked)

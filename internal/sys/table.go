@@ -10,7 +10,7 @@ import (
 type Table[V any] struct {
 	entries Vec[Entry[V]]
 	buckets Vec[entryNumber] // a power of two of them, no fewer than the entries
-	// reviewed counts the first entries, which the latest Review kept.
+	// reviewed counts the first entries, which have not changed since EndReview.
 	reviewed int
 }
 
@@ -124,7 +124,7 @@ func (t *Table[V]) move(from, hole int) int {
 	return from
 }
 
-// Review is Retain, but if onlyNew it passes over the entries that the last Review kept.
+// Review is Retain, but if onlyNew it passes over the entries that have not changed since EndReview.
 func (t *Table[V]) Review(onlyNew bool, keep func(*Entry[V]) bool) {
 	switch {
 	case !onlyNew:
@@ -139,7 +139,32 @@ func (t *Table[V]) Review(onlyNew bool, keep func(*Entry[V]) bool) {
 			}
 		}
 	}
-	t.reviewed = t.Len()
+}
+
+// EndReview makes all the entries old.
+func (t *Table[V]) EndReview() { t.reviewed = t.Len() }
+
+// ToReview views the entries that Review would visit.
+func (t *Table[V]) ToReview(onlyNew bool) []Entry[V] {
+	if onlyNew {
+		return t.entries.Items[t.reviewed:]
+	}
+	return t.entries.Items
+}
+
+// Change is Find for a value that is about to change, and so needs a new review.
+func (t *Table[V]) Change(key Addr) *V {
+	index := t.IndexOf(key)
+	if index < 0 {
+		return nil
+	}
+	if index < t.reviewed {
+		value := t.entries.Items[index].Value
+		t.Remove(key)
+		t.Add(key, value) // in the room just made
+		index = t.Len() - 1
+	}
+	return &t.entries.Items[index].Value
 }
 
 // Retain removes the entries that keep rejects. It calls keep once for each, in order.
@@ -147,7 +172,7 @@ func (t *Table[V]) Retain(keep func(*Entry[V]) bool) { t.retainFrom(0, keep) }
 
 func (t *Table[V]) retainFrom(first int, keep func(*Entry[V]) bool) {
 	entries, kept := t.entries.Items, first
-	t.reviewed = 0
+	t.reviewed = first
 	for i := first; i < len(entries); i++ {
 		if keep(&entries[i]) {
 			if kept != i {

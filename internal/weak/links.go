@@ -28,7 +28,7 @@ type Links struct {
 
 // Register makes link disappear with target, in place of any earlier target.
 func (l *Links) Register(link, target sys.Addr) Status {
-	if found := l.targets.Find(link); found != nil {
+	if found := l.targets.Change(link); found != nil {
 		*found = target
 		return Duplicate
 	}
@@ -81,9 +81,9 @@ func isDead(h *heap.Heap, a sys.Addr) bool {
 	return object == 0 || !h.IsMarked(object)
 }
 
-// ClearDead zeroes and forgets the links whose targets are unmarked.
-func (l *Links) ClearDead(h *heap.Heap) {
-	l.targets.Retain(func(entry *sys.Entry[sys.Addr]) bool {
+// ClearDead zeroes and forgets the links whose targets are unmarked. A minor marking leaves the old ones marked.
+func (l *Links) ClearDead(h *heap.Heap, minor bool) {
+	l.targets.Review(minor, func(entry *sys.Entry[sys.Addr]) bool {
 		if !isDead(h, entry.Value) {
 			return true
 		}
@@ -93,6 +93,7 @@ func (l *Links) ClearDead(h *heap.Heap) {
 }
 
 // ForgetInsideDead forgets the links that lie in unmarked objects, whose memory is about to be used again.
-func (l *Links) ForgetInsideDead(h *heap.Heap) {
-	l.targets.Retain(func(entry *sys.Entry[sys.Addr]) bool { return !isDead(h, entry.Key) })
+func (l *Links) ForgetInsideDead(h *heap.Heap, minor bool) {
+	l.targets.Review(minor, func(entry *sys.Entry[sys.Addr]) bool { return !isDead(h, entry.Key) })
+	l.targets.EndReview()
 }

@@ -153,6 +153,7 @@ func (r *References) ClearDead(h *heap.Heap, minor bool) {
 		}
 		return !dead
 	})
+	r.numbers.EndReview()
 }
 
 // Shed gives back the memory of the index. The entries keep their generations.

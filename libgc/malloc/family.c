@@ -45,13 +45,15 @@ static __attribute__((noinline)) void *allocate_slowly(size_t size, size_t align
 }
 
 /* Blocks are always cleared, since stale pointers in them would keep leaks alive. */
-static inline void *allocate_block(size_t size) {
-    struct tansu_bin *bin = likely(size < tansu_quick_limit) ? bin_for(size, PADDING, TANSU_NORMAL) : NULL;
+static inline void *allocate_aligned(size_t size, size_t alignment) {
+    struct tansu_bin *bin = !likely(size < tansu_quick_limit) ? NULL : alignment ? aligned_bin_for(size, alignment) : bin_for(size, PADDING, TANSU_NORMAL);
     uintptr_t *block = bin ? take(bin) : NULL;
-    if (!likely(block)) return allocate_slowly(size, 0);
+    if (!likely(block)) return allocate_slowly(size, alignment);
     block[1] = 0;
     return block;
 }
+
+static inline void *allocate_block(size_t size) { return allocate_aligned(size, 0); }
 
 static inline size_t product(size_t count, size_t size) { return __builtin_mul_overflow(count, size, &size) ? SIZE_MAX : size; }
 
@@ -68,7 +70,7 @@ static __attribute__((noinline)) void free_slowly(uintptr_t *block) {
 
 static inline void free_block(uintptr_t *block) {
     int kind = 0;
-    struct tansu_bin *bin = bin_of_object(block, &kind);
+    struct tansu_bin *bin = bin_of_object(block, TANSU_NORMAL, &kind);
     if (likely(can_recycle(block, bin) && block[1] != tansu_view.freed_mark)) {
         clear_slot((char *)block, bin->slot_size);
         block[1] = tansu_view.freed_mark;
@@ -120,7 +122,7 @@ void *memalign(size_t alignment, size_t size) {
         errno = EINVAL;
         return NULL;
     }
-    return allocate_slowly(size, (size_t)2 << (63 - __builtin_clzl(alignment - 1)));
+    return allocate_aligned(size, (size_t)2 << (63 - __builtin_clzl(alignment - 1)));
 }
 
 void *aligned_alloc(size_t alignment, size_t size) { return memalign(alignment, size); }

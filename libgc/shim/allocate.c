@@ -19,6 +19,8 @@ void *GC_malloc(size_t size) { return allocate(size, TANSU_NORMAL, false); }
 void *GC_malloc_atomic(size_t size) { return allocate(size, TANSU_POINTER_FREE, false); }
 void *GC_malloc_ignore_off_page(size_t size) { return allocate(size, TANSU_NORMAL, true); }
 void *GC_malloc_atomic_ignore_off_page(size_t size) { return allocate(size, TANSU_POINTER_FREE, true); }
+void *GC_malloc_uncollectable(size_t size) { return allocate(size, TANSU_UNCOLLECTABLE, false); }
+void *GC_malloc_atomic_uncollectable(size_t size) { return allocate(size, TANSU_POINTER_FREE_UNCOLLECTABLE, false); }
 void *GC_malloc_kind(size_t size, int kind) { return allocate(size, kind, false); }
 void *GC_generic_malloc_ignore_off_page(size_t size, int kind) { return allocate(size, kind, true); }
 
@@ -57,10 +59,15 @@ void *tansu_alloc_movable_data(size_t size) { return allocate_movable(size, TANS
 
 int GC_is_heap_ptr(const void *pointer) { return is_in_heap(pointer); }
 
+/* This is Heap.SlotOffset, which takes less time than a call into Go. */
 void *GC_base(void *pointer) {
     if (!GC_is_heap_ptr(pointer)) return NULL;
-    void *granule = (void *)((uintptr_t)pointer & -TANSU_GRANULE);
-    return unit_of_object(granule) ? granule : tansu_base(pointer);
+    uintptr_t offset = (uintptr_t)pointer - tansu_view.base;
+    const struct tansu_unit *unit = &tansu_view.units[offset >> TANSU_UNIT_SHIFT];
+    uintptr_t block = ((offset >> TANSU_UNIT_SHIFT) - unit->length * (unit->flags & TANSU_CONTINUATION)) << TANSU_UNIT_SHIFT;
+    const struct tansu_class *slots = &tansu_view.classes[unit->size_class];
+    uintptr_t start = ((offset - block) * slots->inverse >> TANSU_INVERSE_SHIFT) * slots->size;
+    return start < slots->end ? (void *)(tansu_view.base + block + start) : NULL;
 }
 
 size_t GC_size(const void *object) { return size_of_object(object); }
@@ -70,13 +77,14 @@ static inline void recycle(void *object, struct tansu_bin *bin, int kind) {
         if (object) tansu_free(object);
         return;
     }
-    if (kind == TANSU_NORMAL) clear_slot(object, bin->slot_size);
+    if (is_immortal(kind)) add_to(&GC_non_gc_bytes, -(size_t)bin->slot_size);
+    if (kind == TANSU_NORMAL || kind == TANSU_UNCOLLECTABLE) clear_slot(object, bin->slot_size);
     push(object, bin);
 }
 
 void GC_free(void *object) {
     int kind = 0;
-    struct tansu_bin *bin = bin_of_object(object, &kind);
+    struct tansu_bin *bin = bin_of_object(object, TANSU_POINTER_FREE_UNCOLLECTABLE, &kind);
     recycle(object, bin, kind);
 }
 
@@ -87,11 +95,11 @@ void *GC_realloc(void *old, size_t size) {
         return NULL;
     }
     int kind;
-    struct tansu_bin *bin = bin_of_object(old, &kind);
+    struct tansu_bin *bin = bin_of_object(old, TANSU_POINTER_FREE_UNCOLLECTABLE, &kind);
     size_t old_size = bin ? bin->slot_size : tansu_size_to_resize(old, &kind);
     if (old_size > TANSU_MAX_SMALL ? tansu_resize(old, size) : size <= old_size - tansu_view.padding && size + 32 >= old_size / 2) {
         /* Stale pointers must not stay, and a later growth must find zeros. */
-        if (kind != TANSU_POINTER_FREE) memset((char *)old + size, 0, GC_size(old) - size);
+        if (kind != TANSU_POINTER_FREE) memset((char *)old + size, 0, (bin ? old_size : GC_size(old)) - size);
         return old;
     }
     /* A small object that has grown will probably grow again, and moving it costs more than the room. */

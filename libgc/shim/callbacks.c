@@ -35,7 +35,7 @@ static bool finalize_unless_nested(void) {
 }
 
 bool tansu_attend_to_finalizers(void) {
-    if (likely(!__atomic_load_n(&tansu_finalizers_due, __ATOMIC_RELAXED)) || tansu_holds_lock()) return false;
+    if (likely(!__atomic_load_n(&tansu_finalizers_due, __ATOMIC_RELAXED)) || holds_lock()) return false;
     if (!GC_finalize_on_demand) return finalize_unless_nested();
     GC_finalizer_notifier_proc notify = GC_finalizer_notifier;
     if (notify && __atomic_exchange_n(&tansu_finalizers_due, 0, __ATOMIC_RELAXED)) notify();
@@ -68,10 +68,21 @@ void tansu_idle(void) {
     then_finalize(0);
 }
 
+/* Every read of a disappearing link takes the lock, so the case without contention stays out of Go. */
 void *GC_call_with_alloc_lock(GC_fn_type function, void *data) {
-    GC_alloc_lock();
+    enum { UNLOCKED, LOCKED };
+    struct tansu_lock *lock = &tansu_view.lock;
+    if (__libc_single_threaded ? lock->state == UNLOCKED && (lock->state = LOCKED) : __sync_bool_compare_and_swap(&lock->state, UNLOCKED, LOCKED))
+        lock->holder = &tansu_local, lock->depth = 1;
+    else
+        GC_alloc_lock();
     void *result = function(data);
-    GC_alloc_unlock();
+    if (lock->depth == 1 && __atomic_load_n(&lock->state, __ATOMIC_RELAXED) == LOCKED) {
+        lock->holder = NULL, lock->depth = 0;
+        __atomic_store_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE);
+    } else {
+        GC_alloc_unlock();
+    }
     return result;
 }
 

@@ -1,10 +1,9 @@
-/* The stub that cgo writes for each export calls three functions of Go's runtime.
-   The linker's --wrap sends those calls here instead. */
+/* The stub that cgo writes for each export calls Go's runtime. The linker's --wrap sends that call here instead. */
 
 #define ENTRY_SP 40 /* in struct tansu_local */
 
 	.text
-	.globl __wrap_crosscall2, __wrap__cgo_wait_runtime_init_done, __wrap__cgo_release_context
+	.globl __wrap_crosscall2
 
 /* crosscall2(fn, args) calls fn(args) by Go's internal convention, which preserves no register.
    The saved ones are where a collection's scan of this stack begins. */
@@ -45,11 +44,6 @@ __wrap_crosscall2:
 	ret
 	.cfi_endproc
 	.size __wrap_crosscall2, . - __wrap_crosscall2
-
-__wrap__cgo_wait_runtime_init_done:
-	xor %eax, %eax
-__wrap__cgo_release_context:
-	ret
 
 /* Debuggers and unwinders know a signal frame by this name and these two instructions. */
 	.globl tansu_return_from_signal

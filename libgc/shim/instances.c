@@ -9,11 +9,14 @@ static struct tansu_trailer *trailer_of(void *instance) { return (struct tansu_t
 
 static tansu_destructor claim(struct tansu_trailer *trailer, uintptr_t left) {
     if (trailer->destructor == left) return NULL;
-    return (tansu_destructor)(__atomic_exchange_n(&trailer->destructor, left, __ATOMIC_ACQ_REL) & ~TANSU_DYING);
+    uintptr_t found = trailer->destructor;
+    if (__libc_single_threaded) trailer->destructor = left;
+    else found = __atomic_exchange_n(&trailer->destructor, left, __ATOMIC_ACQ_REL);
+    return (tansu_destructor)(found & ~TANSU_DYING);
 }
 
 int tansu_run_destructors(void) {
-    if (!__atomic_load_n(&tansu_dying.first, __ATOMIC_RELAXED) || tansu_local.destroying_since || tansu_holds_lock()) return 0;
+    if (!__atomic_load_n(&tansu_dying.first, __ATOMIC_RELAXED) || tansu_local.destroying_since || holds_lock()) return 0;
     tansu_adopt_thread();
     if (!tansu_local.thread) return 0;
     int count = 0;
@@ -36,7 +39,7 @@ int tansu_run_destructors(void) {
 void *tansu_alloc_instance(size_t size, tansu_destructor destructor) {
     if (!likely(!__atomic_load_n(&tansu_dying.first, __ATOMIC_RELAXED) || tansu_local.destroying_since || GC_finalize_on_demand)) tansu_run_destructors();
     if (!destructor) return allocate(size, TANSU_NORMAL, false);
-    GC_word trailer[] = {__atomic_add_fetch(&births, 1, __ATOMIC_RELAXED), (GC_word)destructor};
+    GC_word trailer[] = {add_to(&births, 1), (GC_word)destructor};
     return allocate_typed(size, TANSU_INSTANCE, trailer, sizeof trailer, false);
 }
 

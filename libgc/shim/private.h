@@ -11,6 +11,8 @@
 #include <gc/javaxfc.h>
 #include <tansu.h>
 
+#include <sys/single_threaded.h>
+
 #include "shim.h"
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -27,8 +29,15 @@ void GC_err_printf(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 extern __thread struct tansu_local tansu_local __attribute__((tls_model("initial-exec")));
 
-/* Go's collector, which begins with the view. The build gives it this name. */
-extern const struct tansu_view tansu_view;
+/* Go's collector, which begins with the lock and the view. The build gives it this name. */
+extern struct tansu_view tansu_view;
+
+/* An atomic operation costs more than an allocation. Returns the sum. */
+static inline uintptr_t add_to(uintptr_t *shared, uintptr_t amount) {
+    return __libc_single_threaded ? *shared += amount : __atomic_add_fetch(shared, amount, __ATOMIC_RELAXED);
+}
+
+static inline bool holds_lock(void) { return tansu_view.lock.holder == &tansu_local; }
 
 /* The manual write barrier. The table covers nothing unless the client chose it. */
 static inline void note_write(const void *place) {
@@ -97,7 +106,6 @@ void tansu_help(void *marker);
 void tansu_run_errand(void *thread);
 void *tansu_borrow(size_t size);
 void tansu_give_back(void *memory, size_t size);
-bool tansu_holds_lock(void);
 void tansu_adopt_thread(void);
 int tansu_snapshot_to(int fd);
 int tansu_serve_debugger(void *request);

@@ -16,6 +16,8 @@ enum {
     TANSU_CLASSES = 73,
     TANSU_KINDS = 128,
     TANSU_SPILL_AFTER = 65536,
+    TANSU_CONTINUATION = 1,
+    TANSU_INVERSE_SHIFT = 40,
     TANSU_DEBUG_HEADER = 32,
     TANSU_GENERATION_SHIFT = 36,
 };
@@ -34,7 +36,20 @@ enum tansu_kind {
 
 enum tansu_stop { TANSU_RUNNING, TANSU_ASKED, TANSU_PARKED };
 
+struct tansu_class {
+    size_t size, inverse, end, starts;
+    uint32_t units, slots;
+};
+
+struct tansu_lock {
+    uint32_t state;
+    const void *holder;
+    long depth;
+    char padding[104];
+};
+
 struct tansu_view {
+    struct tansu_lock lock;
     uintptr_t base;
     size_t size;
     const uint8_t *states;
@@ -42,14 +57,13 @@ struct tansu_view {
     size_t padding;
     uintptr_t freed_mark;
     bool verify;
-    uint32_t slot_sizes[TANSU_CLASSES];
     uint8_t class_of[TANSU_MAX_SMALL / TANSU_GRANULE + 2];
+    struct tansu_class classes[256];
 };
 
 struct tansu_unit {
-    uint8_t size_class, kind;
-    uint8_t rest[10];
-    uint32_t watched;
+    uint8_t size_class, kind, flags, rescans;
+    uint32_t length, next, watched;
 };
 
 struct tansu_bin {

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+static inline bool is_immortal(unsigned kind) { return kind == TANSU_UNCOLLECTABLE || kind == TANSU_POINTER_FREE_UNCOLLECTABLE; }
+
 /* The calling thread's bin for a size that is already padded, or NULL if the request is not that simple. */
 static inline struct tansu_bin *bin_for(size_t size, size_t padding, unsigned kind) {
     struct tansu_thread *self = tansu_local.thread;
@@ -17,8 +19,7 @@ static inline struct tansu_bin *bin_for(size_t size, size_t padding, unsigned ki
         if (!bin) __builtin_unreachable();
         return bin;
     }
-    bool counted = kind == TANSU_UNCOLLECTABLE || kind == TANSU_POINTER_FREE_UNCOLLECTABLE;
-    if (counted || kind >= TANSU_KINDS || !self->cache.by_kind[kind]) return NULL;
+    if (kind >= TANSU_KINDS || !self->cache.by_kind[kind]) return NULL;
     return &self->cache.by_kind[kind][size_class];
 }
 
@@ -39,9 +40,16 @@ static inline void *take(struct tansu_bin *bin) {
 }
 
 static inline __attribute__((always_inline)) void *allocate(size_t size, int kind, bool ignore_off_page) {
-    struct tansu_bin *bin = bin_for(size, tansu_view.padding, kind);
+    struct tansu_bin *bin = bin_for(size, is_immortal(kind) ? 0 : tansu_view.padding, kind);
     void *object = bin ? take(bin) : NULL;
+    if (object && is_immortal(kind)) add_to(&GC_non_gc_bytes, bin->slot_size);
     return likely(object) ? object : tansu_refill(size, kind, ignore_off_page);
+}
+
+/* Slots whose size is a multiple of an alignment have that alignment. */
+static inline struct tansu_bin *aligned_bin_for(size_t size, size_t alignment) {
+    if (size >= TANSU_MAX_SMALL || alignment > 1 << TANSU_UNIT_SHIFT) return NULL;
+    return bin_for(((size + tansu_view.padding ?: 1) + alignment - 1) & -alignment, 0, TANSU_NORMAL);
 }
 
 /* A typed object ends in words that describe it, which do for padding too. */
@@ -71,18 +79,18 @@ static inline const struct tansu_unit *unit_of_object(const void *pointer) {
     return unit->size_class ? unit : NULL;
 }
 
-/* The calling thread's bin for a small object of a common kind, if it has used that bin and freeing needs no lock. */
-static inline struct tansu_bin *bin_of_object(const void *object, int *kind) {
+/* The calling thread's bin for a small object of a kind up to the given one, if it has used that bin and freeing needs no lock. */
+static inline struct tansu_bin *bin_of_object(const void *object, int last_kind, int *kind) {
     const struct tansu_unit *unit = unit_of_object(object);
     struct tansu_thread *self = tansu_local.thread;
-    if (!likely(unit && self && unit->kind <= TANSU_NORMAL && unit->size_class < TANSU_CLASSES && !unit->watched)) return NULL;
-    struct tansu_bin *bin = &self->cache.common[*kind = unit->kind][unit->size_class];
-    return bin->slot_size ? bin : NULL;
+    if (!likely(unit && self && unit->kind <= last_kind && unit->size_class < TANSU_CLASSES && !unit->watched)) return NULL;
+    struct tansu_bin *bins = (*kind = unit->kind) <= TANSU_NORMAL ? self->cache.common[*kind] : self->cache.by_kind[*kind];
+    return bins && bins[unit->size_class].slot_size ? &bins[unit->size_class] : NULL;
 }
 
 static inline size_t size_of_object(const void *object) {
     const struct tansu_unit *unit = unit_of_object(object);
-    if (likely(unit && unit->size_class < TANSU_CLASSES)) return tansu_view.slot_sizes[unit->size_class];
+    if (likely(unit && unit->size_class < TANSU_CLASSES)) return tansu_view.classes[unit->size_class].size;
     size_t size = 0;
     if (object) GC_get_kind_and_size(object, &size);
     return size;

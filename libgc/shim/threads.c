@@ -6,7 +6,6 @@
 #include <link.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/single_threaded.h>
 #include <unistd.h>
 
 __thread struct tansu_local tansu_local;

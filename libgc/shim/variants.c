@@ -1,5 +1,5 @@
 /* The other ways to allocate. They are here because each may unwind, from a finalizer or the out-of-memory hook. */
-#include "private.h"
+#include "slots.h"
 
 #include <errno.h>
 #include <string.h>
@@ -7,8 +7,6 @@
 static size_t plus(size_t size, size_t extra) { return size + extra < size ? SIZE_MAX : size + extra; }
 
 void *GC_malloc_stubborn(size_t size) { return GC_malloc(size); }
-void *GC_malloc_uncollectable(size_t size) { return GC_malloc_kind(size, TANSU_UNCOLLECTABLE); }
-void *GC_malloc_atomic_uncollectable(size_t size) { return GC_malloc_kind(size, TANSU_POINTER_FREE_UNCOLLECTABLE); }
 void *GC_malloc_kind_global(size_t size, int kind) { return GC_malloc_kind(size, kind); }
 void *GC_generic_malloc(size_t size, int kind) { return GC_malloc_kind(size, kind); }
 void *GC_generic_malloc_uncollectable(size_t size, int kind) { return GC_malloc_kind(size, kind); }
@@ -32,7 +30,8 @@ void *GC_malloc_many(size_t size) {
 void *GC_memalign(size_t alignment, size_t size) {
     if (alignment & (alignment - 1)) return NULL;
     if (alignment <= TANSU_GRANULE) return GC_malloc(size);
-    return tansu_allocate_slowly((struct request){.size = size, .alignment = alignment, .kind = TANSU_NORMAL});
+    struct tansu_bin *bin = aligned_bin_for(size, alignment);
+    return (bin ? take(bin) : NULL) ?: tansu_allocate_slowly((struct request){.size = size, .alignment = alignment, .kind = TANSU_NORMAL});
 }
 
 int GC_posix_memalign(void **result, size_t alignment, size_t size) {
@@ -87,7 +86,9 @@ int tansu_finalize_by_closure(void *object) {
 /* A debugging object has a header before it and a guard after it, which does for padding too. */
 static void *annotated(size_t size, int kind, bool ignore_off_page, const char *file, int line) {
     size_t total = plus(size, TANSU_DEBUG_HEADER + 2 * sizeof(GC_word) - 1) & -sizeof(GC_word);
-    return tansu_annotate(tansu_allocate_slowly((struct request){total, 0, kind, true, ignore_off_page}), size, file, line);
+    struct tansu_bin *bin = is_immortal(kind) ? NULL : bin_for(total, 0, kind);
+    void *object = (bin ? take(bin) : NULL) ?: tansu_allocate_slowly((struct request){total, 0, kind, true, ignore_off_page});
+    return tansu_annotate(object, size, file, line);
 }
 
 #define DEBUG_ALLOCATOR(name, kind, ignore_off_page) \
