@@ -29,6 +29,18 @@ func (h *Heap) UnusedResident() sys.Size {
 	return sys.Range{Start: h.Used().End, End: h.memory.Range().End}.Resident()
 }
 
+// ResidentInBlocks asks the kernel how much of the blocks is in memory.
+func (h *Heap) ResidentInBlocks() (size sys.Size) {
+	var run sys.Range
+	for block := range h.Blocks {
+		if block.Start != run.End {
+			size, run.Start = size+run.Resident(), block.Start
+		}
+		run.End = block.End
+	}
+	return size + run.Resident()
+}
+
 // TablesResident asks the kernel how much of the side tables is in memory.
 func (h *Heap) TablesResident() sys.Size {
 	return h.states.Range().Resident() + h.units.Range().Resident() + h.touched.Range().Resident()

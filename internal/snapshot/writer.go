@@ -61,7 +61,8 @@ func (w *Writer) Begin(job *Job, subject *Subject) {
 	w.number(uint64(h.Base))
 	w.number(uint64(h.Size))
 	w.number(flag(job.Graph))
-	w.record(format.Memory, uint64(job.Resident), uint64(h.Used().Resident().Less(h.Kept())), uint64(h.Kept()+h.UnusedResident()),
+	inBlocks := h.ResidentInBlocks()
+	w.record(format.Memory, uint64(job.Resident), uint64(inBlocks), uint64(h.Used().Resident().Less(inBlocks)+h.UnusedResident()),
 		uint64(h.TablesResident()+sys.ArenaRange().Resident()), uint64(h.Released()))
 	w.writeModules()
 	w.writeProfile()

@@ -54,6 +54,7 @@ func TestTableAgreesWithMap(t *testing.T) {
 		var table sys.Table[int]
 		defer table.Release()
 		want := map[sys.Addr]int{}
+		old := map[sys.Addr]bool{} // unchanged since a review
 		stride := rapid.SampledFrom([]sys.Addr{1, 8, 48, 4096, 1 << 32}).Draw(t, "stride")
 		eachOfSomeKeys := func(do func(t *rapid.T, key sys.Addr, present bool)) func(*rapid.T) {
 			return func(t *rapid.T) {
@@ -77,11 +78,29 @@ func TestTableAgreesWithMap(t *testing.T) {
 					t.Fatalf("Remove(%#x) should return %v", key, present)
 				}
 				delete(want, key)
+				delete(old, key)
 			}),
+			"change": eachOfSomeKeys(func(_ *rapid.T, key sys.Addr, present bool) {
+				if present && key%3 == 0 {
+					want[key]++
+					*table.Change(key)++
+					delete(old, key)
+				}
+			}),
+			"review": func(t *rapid.T) {
+				divisor := rapid.IntRange(1, 4).Draw(t, "divisor")
+				table.Review(true, func(entry *sys.Entry[int]) bool { return entry.Value%divisor == 0 })
+				table.EndReview()
+				maps.DeleteFunc(want, func(key sys.Addr, value int) bool { return value%divisor != 0 && !old[key] })
+				for key := range want {
+					old[key] = true
+				}
+			},
 			"retain": func(t *rapid.T) {
 				divisor := rapid.IntRange(1, 40).Draw(t, "divisor")
 				table.Retain(func(entry *sys.Entry[int]) bool { return entry.Value%divisor == 0 })
 				maps.DeleteFunc(want, func(_ sys.Addr, value int) bool { return value%divisor != 0 })
+				clear(old)
 			},
 			"": func(t *rapid.T) {
 				listed, found := map[sys.Addr]int{}, map[sys.Addr]int{}

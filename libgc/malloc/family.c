@@ -21,6 +21,7 @@ static bool loaded;
 
 static __attribute__((constructor)) void note_loading(void) {
     loaded = true;
+    tansu_adopt_thread(); /* which starts the collector while the standard error is still the first one */
     /* A handler that is this early, and no library's, runs after every destructor. */
     __cxa_atexit(tansu_process_exiting, NULL, NULL);
 }
