@@ -174,7 +174,7 @@ func (c *Collector) Free(self *threads.Thread, start sys.Addr) bool {
 	if freed := sys.Size(bin.Freed); freed >= heap.SpillAfter {
 		// A thread that frees more than it allocates must not keep it all.
 		spilled := sys.Size(0)
-		if bin.Freed = 0; bin.Bytes() >= heap.SpillAfter {
+		if bin.Freed = 0; c.looksOften() || bin.Bytes() >= heap.SpillAfter {
 			c.Lock()
 			spilled = c.Heap.Spill(object.Kind, class, bin)
 			c.giveBack(self)

@@ -118,7 +118,7 @@ func (c *Collector) stop(caller Caller, limit sys.Nanos, abandonIf sys.CFunc) ou
 	// 2. Stop the other threads. This thread's own signal handlers could move pointers too.
 	c.announce(eventBeforeStop)
 	stopping, signals := sys.Now(), sys.BlockSignals()
-	stopped := c.stopWorld(caller.Thread, !c.onErrand && c.Serves == format.Collected)
+	stopped := c.stopWorld(caller.Thread, c.patience())
 	c.announce(eventAfterStop)
 
 	// 3. Mark what the roots reach.

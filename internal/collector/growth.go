@@ -2,15 +2,26 @@ package collector
 
 import (
 	"tansu/internal/heap"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
 
 // This file finds room for an allocation, by collecting or by growing.
 
+// isStressed says whether to collect although there is room. The share of the live data keeps a large program's run from taking for ever.
 func (c *Collector) isStressed() bool {
-	// The share of the live data keeps a large program's run from taking for ever.
-	return c.Options.Stress && c.mayVolunteer() && c.pressure() >= 32*sys.KiB+(c.pacer.Live()+c.Roots.Scanned/4)/8
+	if !c.Options.Stress && c.Serves != format.MallocReport {
+		return false
+	}
+	allocated, work := c.pressure(), c.pacer.Live()+c.Roots.Scanned/4
+	if c.Serves != format.Collected {
+		allocated = sys.Size(c.Stats.Allocated.Load()) // since nearly all of it is freed again
+	}
+	if c.Options.Stress {
+		return c.mayVolunteer() && allocated >= 32*sys.KiB+work/8
+	}
+	return c.mayVolunteer() && allocated >= 256*sys.KiB+work
 }
 
 // isDue reports whether a full heap should be collected rather than grow by that much.

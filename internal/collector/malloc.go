@@ -69,6 +69,11 @@ func (c *Collector) reviewLeaks(reclaimed, allocated sys.Size) {
 	}
 }
 
+// looksOften says that a thread must come back for its freed slots, which gives isStressed its chance.
+func (c *Collector) looksOften() bool {
+	return c.Serves == format.MallocReport || c.Serves == format.Malloc && c.Options.Stress
+}
+
 // hasManySpares reports whether sweeping the freed slots would be worth a pass over the heap's tables.
 func (c *Collector) hasManySpares(least, share sys.Size) bool {
 	return c.Serves != format.Collected && c.phase == idle && c.Heap.Spare >= max(least, c.Heap.InBlocks()/share)

@@ -72,7 +72,7 @@ func (c *Collector) writeSnapshot(caller Caller, job *snapshot.Job, frozen bool)
 	if job.Graph {
 		c.Hooks.Starting.Notify(0)
 		signals := sys.BlockSignals()
-		if stopped = frozen || c.stopWorld(caller.Thread, true); stopped {
+		if stopped = frozen || c.stopWorld(caller.Thread, sys.Forever); stopped {
 			c.writeGraph(caller)
 		} else {
 			c.PushRoots.Notify(0) // to pair with the start hook
@@ -84,6 +84,9 @@ func (c *Collector) writeSnapshot(caller Caller, job *snapshot.Job, frozen bool)
 	}
 	c.phase = idle
 	c.writer.Notice(c.Hazard())
+	if c.Serves == format.MallocReport && c.majorsEnded() == 0 {
+		c.writer.Notice("the program has allocated too little for Tansu to look for hidden pointers; --stress makes it look sooner")
+	}
 	if !stopped {
 		c.writer.Abandon(syscall.EDEADLK)
 	}

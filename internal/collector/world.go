@@ -3,6 +3,7 @@ package collector
 import (
 	"tansu/internal/heap"
 	"tansu/internal/pacer"
+	"tansu/internal/snapshot/format"
 	"tansu/internal/sys"
 	"tansu/internal/threads"
 )
@@ -19,10 +20,10 @@ func (c *Collector) announceParked(event Event) {
 }
 
 // stopWorld reports whether every other thread stopped. Either way resumeWorld must follow.
-// Unless patient, it does not wait for the end of a stop by the process's other collector.
-func (c *Collector) stopWorld(self *threads.Thread, patient bool) bool {
+// It waits that long for the end of a stop by the process's other collector.
+func (c *Collector) stopWorld(self *threads.Thread, patience sys.Nanos) bool {
 	everyone := c.Roots.Everything > 0
-	stopped := !c.Threads.IsGuest() && c.Threads.ClaimWorld(patient) && c.Threads.StopAll(self, everyone) && (!everyone || sys.IsAlone() || c.Threads.StopStrangers(c.Roots.Text()))
+	stopped := !c.Threads.IsGuest() && c.Threads.ClaimWorld(patience) && c.Threads.StopAll(self, everyone) && (!everyone || sys.IsAlone() || c.Threads.StopStrangers(c.Roots.Text()))
 	c.activeThreads = 0
 	for t := range c.Threads.All {
 		if t.Blocked.SP == 0 {
@@ -31,6 +32,17 @@ func (c *Collector) stopWorld(self *threads.Thread, patient bool) bool {
 	}
 	c.announceParked(eventThreadSuspended)
 	return stopped
+}
+
+// patience is for a collection's stop. The other collector may be waiting for this very thread: to leave a signal handler, or malloc.
+func (c *Collector) patience() sys.Nanos {
+	switch {
+	case c.onErrand:
+		return 0
+	case c.Serves != format.Collected:
+		return 50 * sys.Millisecond
+	}
+	return sys.Forever
 }
 
 func (c *Collector) resumeWorld() {
@@ -42,7 +54,7 @@ func (c *Collector) resumeWorld() {
 func (c *Collector) HoldWorld(self *threads.Thread) {
 	c.NoticeFork(self)
 	c.phase = starting
-	c.stopWorld(self, true)
+	c.stopWorld(self, sys.Forever)
 }
 
 // ReleaseWorld undoes HoldWorld.

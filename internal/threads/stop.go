@@ -112,12 +112,20 @@ func (t *Thread) isDeaf() bool {
 	return t.signalled.Load() && t.warned && sys.Now()-t.signalledAt < retryAfter
 }
 
-// ClaimWorld comes before StopAll, and lasts until ResumeAll. Unless patient, it fails if the other collector is in a stop.
-func (r *Registry) ClaimWorld(patient bool) bool {
-	if patient && !r.holdsWorld {
-		r.signals.Shared.World.Lock()
+// ClaimWorld comes before StopAll, and lasts until ResumeAll. It waits that long for the other collector's stop to end.
+func (r *Registry) ClaimWorld(patience sys.Nanos) bool {
+	world := &r.signals.Shared.World
+	if patience == sys.Forever && !r.holdsWorld {
+		world.Lock()
+		r.holdsWorld = true
 	}
-	r.holdsWorld = r.holdsWorld || patient || r.signals.Shared.World.TryLock()
+	// Tries are counted in place of time, which also passes while that stop has parked this thread.
+	const pause = 50 * sys.Microsecond
+	for waited := sys.Nanos(0); !r.holdsWorld && waited <= patience; waited += pause {
+		if r.holdsWorld = world.TryLock(); !r.holdsWorld {
+			r.resumes.Wait(r.resumes.Load(), pause)
+		}
+	}
 	return r.holdsWorld
 }
 

@@ -75,7 +75,7 @@ func TestExamples(t *testing.T) {
 		name := filepath.Base(source)
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t, "pkg-config")
-			s.must(`cp "$TOP"/examples/* .; eval "$(grep -om1 'c[c+]* ` + name + ` .*)' ` + name + `) -O2 -Wall -Wextra -Werror"`)
+			s.must(`cp -r "$TOP"/examples/* .; eval "$(grep -om1 'c[c+]* ` + name + ` .*)' ` + name + `) -O2 -Wall -Wextra -Werror"`)
 			want := s.must(`name=` + name + `; cat "${name%.*}.out"`)
 			run := "./a.out"
 			if name == "frames.c" {
