@@ -13,7 +13,7 @@ const samples = `cp "$DATA/cache-1.tansu" cache; cp "$DATA/leaks-1.tansu" leaks;
 func TestSamplesOfVersion1(t *testing.T) {
 	f := newFolder(t)
 	f.shows(samples+"tansu top cache", "/srv/example/cache, process", "libgc heap", "at exit",
-		"751 KB 0 B 98% 6,001 global forgotten_cache", "16 KB 0 B 2% 16 global recent", "live objects")
+		"751 KB 0 B 98% 6,001 global forgotten_cache", "16 KB 0 B 2% 16 global recent", "Where 767 KB")
 	f.shows("tansu why cache "+f.ask("top cache").Holders[1].Address, "is alive, and retains 12 KB", "global forgotten_cache", "576 B", "48 B")
 	f.shows("tansu leaks leaks", plantedLeaks...)
 	f.shows("tansu top leaks", "global kept 1 from main (leaks.c:33)")

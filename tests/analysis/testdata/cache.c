@@ -17,7 +17,8 @@ static void *volatile recent[RECENT];
 
 __attribute__((noinline)) static void remember(long request) {
   struct entry *entry = GC_NEW(struct entry);
-  entry->reply = GC_MALLOC_ATOMIC(200); /* the reply */
+  entry->reply = GC_MALLOC_ATOMIC(200);
+  snprintf(entry->reply, 200, "reply %ld", request);
   entry->request[0] = request;
   entry->next = forgotten_cache[request % BUCKETS];
   forgotten_cache[request % BUCKETS] = entry;
