@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* The version of the library in use, such as "0.1.0". */
+/* The version of the library in use, such as "0.2.0". */
 const char *tansu_version(void);
 
 /* Tansu finds the stacks of undeclared fibers by scanning more memory than it

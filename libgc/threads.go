@@ -44,6 +44,9 @@ func adopt() {
 	self := gc.Threads.Add(threads.Handle(facts.handle))
 	noteUnrecorded(self == nil)
 	if self != nil {
+		if gc.Threads.IsGuest() {
+			self.ID = sys.OwnerOfClock(int32(facts.clock)) // the thread that a vfork child stands in for
+		}
 		self.Adopted = true
 		self.Cache.AddKind(heap.Normal)
 		self.Stacks = threads.Stacks{

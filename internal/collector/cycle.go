@@ -51,7 +51,7 @@ type phase uint8
 const (
 	idle     phase = iota
 	starting       // or ending: the heap is in order, but no other collecting may begin
-	rooting        // the root hook may push roots
+	rooting        // the root hook may push roots, and allocate: Crystal's does, in a collection that comes very early
 	tracing        // marks are in flux, so nothing may be allocated
 )
 
@@ -171,12 +171,12 @@ func (c *Collector) mark(caller Caller, deadline sys.Nanos, abandonIf sys.CFunc,
 	if fromScratch {
 		c.Heap.Whiten()
 	}
-	tracked := fromScratch || c.rescanWritten()
+	// The written pages come after the roots, since the root hook may write.
 	switch {
 	case !c.markRoots(caller, fromScratch):
 		c.warnOfMissedRoots()
 		return failed
-	case !tracked || c.haltOnHazard():
+	case !fromScratch && !c.rescanWritten() || c.haltOnHazard():
 		return failed
 	case fromScratch && cy.kind == pacer.Concurrent:
 		c.Tracer.Team.Share()

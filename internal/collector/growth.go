@@ -39,7 +39,7 @@ func (c *Collector) isDue(growth sys.Size) bool {
 
 // makeRoom collects and grows the heap until take succeeds, which it must once there is a free block of that size.
 func (c *Collector) makeRoom(caller Caller, size sys.Size, take func(heap.Reach) bool) bool {
-	if c.phase > starting {
+	if c.phase > rooting {
 		sys.Fatal("a callback allocated in the middle of a collection")
 	}
 	// A thread that allocates has left GC_do_blocking, by a longjmp or an exception.

@@ -101,12 +101,12 @@ func (c *Collector) writeGraph(caller Caller) {
 			t.Cache.EachBin(func(_ heap.Kind, _ heap.Class, bin *heap.Bin) { visit(bin) })
 		}
 	}
-	eachReserved(c.Heap.Hide)
 	c.Roots.Surveyor = w
 	c.Tracer.Survey(w)
 	if !c.markRoots(caller, true) {
 		w.Notice("some of the process's memory could not be searched for roots")
 	}
+	eachReserved(c.Heap.Hide)
 	w.WriteObjects()
 	c.Tracer.Survey(nil)
 	c.Roots.Surveyor = nil

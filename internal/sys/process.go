@@ -35,6 +35,9 @@ func (id TaskID) CPUTime() Nanos {
 	return readClock(uintptr(^id<<3 | perThread))
 }
 
+// OwnerOfClock returns the thread whose time a CPU clock counts.
+func OwnerOfClock(clock int32) TaskID { return TaskID(^(clock >> 3)) }
+
 func readClock(clock uintptr) Nanos {
 	var now syscall.Timespec
 	rawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&now)), 0, 0, 0, 0)

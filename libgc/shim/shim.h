@@ -177,6 +177,7 @@ struct tansu_process {
 struct tansu_thread_facts {
     uintptr_t handle, stack_start, stack_end, static_tls_size, fake_stack;
     bool stack_grows;
+    int clock;
 };
 
 #pragma GCC visibility push(hidden)

@@ -40,7 +40,8 @@ void tansu_describe_thread(struct tansu_thread_facts *facts) {
     note_main_thread();
     /* For the main thread glibc would need procfs. Any other's control block is at the top of its stack. */
     uintptr_t top = self == main_thread ? (uintptr_t)__libc_stack_end : self;
-    *facts = (struct tansu_thread_facts){self, top - 1, top, size, 0, true};
+    *facts = (struct tansu_thread_facts){self, top - 1, top, size, 0, true, 0};
+    pthread_getcpuclockid(self, &facts->clock);
     pthread_attr_t attributes;
     /* glibc calls malloc with the lock that this takes. */
     if (self != main_thread && !tansu_serves_malloc && pthread_getattr_np(self, &attributes) == 0) {

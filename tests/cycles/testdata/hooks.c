@@ -206,3 +206,31 @@ CASE(pairing_holds_when_a_collection_is_abandoned) {
   check_survival(batch);
   check_tracking_recovers();
 }
+
+enum { MADE_IN_EACH_STOP = 500 };
+static void **hooks_list;
+static size_t hooks_length;
+
+static void lengthen_list(void) {
+  for (size_t i = 0; i < MADE_IN_EACH_STOP; i++) {
+    void **node = GC_malloc(200);
+    node[1] = (void *)++hooks_length;
+    store(node, 0, hooks_list[0]);
+    store(hooks_list, 0, node);
+  }
+}
+
+/* Crystal's makes its first thread's object, if nothing has needed that yet. */
+CASE(root_hook_allocates) {
+  start();
+  hooks_list = GC_malloc(sizeof *hooks_list);
+  make_everything_old();
+  GC_set_push_other_roots(lengthen_list);
+  for (int i = 0; i < 5; i++)
+    await_collection();
+  GC_set_push_other_roots(NULL);
+  CHECK_GE(hooks_length, 5 * MADE_IN_EACH_STOP);
+  for (void **node = hooks_list[0]; node != NULL; node = node[0])
+    CHECK_EQ(node[1], hooks_length--);
+  CHECK_EQ(hooks_length, 0);
+}
