@@ -211,7 +211,9 @@ type lock struct {
 // Lock takes the collector's lock.
 func (c *Collector) Lock() {
 	if self := sys.StandIn(); c.lock.holder != self {
-		c.lock.mutex.Lock()
+		if !c.lock.mutex.TryLock() && !c.lock.mutex.Spin() {
+			c.Threads.SleepOn(&c.lock.mutex)
+		}
 		c.lock.holder = self
 	}
 	c.lock.depth++

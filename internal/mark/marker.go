@@ -30,6 +30,8 @@ type Marker struct {
 type scratch struct {
 	batches    [2][batchSize]work
 	candidates [maxCandidates + vectorWords]offset
+	// inner has the candidates at which no object starts.
+	inner [maxCandidates + 1]offset
 }
 
 // An offset is an address in the heap, less the heap's base.
@@ -133,8 +135,10 @@ func (m *Marker) markGathered(count int, source Source) {
 		m.markWithoutRoom(candidates, source)
 		return
 	}
-	if rest := m.markStarts(candidates, m.validInFirstGranule(source)); rest > 0 {
-		m.markStarts(m.resolve(candidates[:rest], source), 1)
+	white, inner := m.sift(candidates)
+	if m.markStarts(white, m.validInFirstGranule(source)); len(inner) > 0 {
+		white, _ = m.sift(candidates[:copy(candidates, m.resolve(inner, source))])
+		m.markStarts(white, 1)
 	}
 }
 
@@ -157,30 +161,36 @@ func shade(place *heap.State, state, white heap.State, at offset, touchedTable s
 	return item
 }
 
-// markStarts handles the candidates that point into an object's first granule, which is nearly
-// all of them. It moves the others to the front, and counts them. The stack must have room.
-func (m *Marker) markStarts(candidates []offset, valid uint32) (rest int) {
-	states, touched, white := m.heap.States, m.heap.Touched, m.heap.White
-	top := m.stackTop()
-	// Addresses in place of indices leave the loop enough registers.
-	first := sys.AddrOf(unsafe.SliceData(candidates))
-	others := first
+// sift keeps the candidates that point into a white object's first granule, and sets aside those in no first granule.
+// Which they are is unpredictable. With no branch on it, the loads of the states overlap.
+func (m *Marker) sift(candidates []offset) (white, inner []offset) {
+	states, whiteShift := m.heap.States, uint(m.heap.White>>1)&1
+	first, firstInner := sys.AddrOf(unsafe.SliceData(candidates)), sys.AddrOf(&m.scratch.inner)
+	nextWhite, nextInner := first, firstInner
 	for next, end := first, first+sys.Addr(len(candidates))*8; next < end; next += 8 {
 		at := next.Load()
+		state := sys.Addr(*(*heap.State)((states + at>>heap.GranuleShift).Pointer()))
+		nextWhite.Store(at)
+		nextInner.Store(at)
+		nextWhite += state >> whiteShift & 1 * 8
+		nextInner += (state - 1) >> 63 * 8
+	}
+	return candidates[:(nextWhite-first)/8], m.scratch.inner[:(nextInner-firstInner)/8]
+}
+
+// markStarts marks the white objects that candidates point into the first granule of. The stack must have room.
+func (m *Marker) markStarts(candidates []offset, valid uint32) {
+	states, touched, white := m.heap.States, m.heap.Touched, m.heap.White
+	top := m.stackTop()
+	for _, at := range candidates {
 		place := (*heap.State)((states + at>>heap.GranuleShift).Pointer())
-		if state := *place; state&white != 0 {
-			if valid>>(at&15)&1 != 0 {
-				item := shade(place, state, white, at, touched)
-				top.Store(item)
-				top += (item&codeMask + codeMask) >> lengthShift * 8 // unless the code is 0
-			}
-		} else if state == 0 {
-			others.Store(at)
-			others += 8
+		if state := *place; state&white != 0 && valid>>(at&15)&1 != 0 {
+			item := shade(place, state, white, at, touched)
+			top.Store(item)
+			top += (item&codeMask + codeMask) >> lengthShift * 8 // unless the code is 0
 		}
 	}
 	m.setStackTop(top)
-	return int(others-first) / 8
 }
 
 func (m *Marker) stackBottom() sys.Addr { return sys.AddrOf(unsafe.SliceData(m.stack.Items)) }
@@ -253,7 +263,6 @@ func (m *Marker) popBatch(batch []work) []work {
 func (m *Marker) scanBatch(batch []work) {
 	sieve := m.sieve()
 	candidates, left := sieve.batch(batch, &m.scratch.candidates[0])
-	sys.Prefetch(&m.scratch.candidates[0], candidates, m.heap.States, heap.GranuleShift)
 	m.markCandidates(candidates, Data)
 	for _, item := range batch[:left] {
 		if item&codeMask == codeMask {

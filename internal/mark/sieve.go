@@ -18,7 +18,7 @@ type sieve struct {
 	vectors bool
 }
 
-const vectorWords = 8
+const vectorWords = 4
 
 func (m *Marker) sieve() sieve {
 	s := sieve{m.heap.Base, m.heap.Size, ^sys.Addr(0), m.tracer.Vectors}

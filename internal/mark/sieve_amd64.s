@@ -1,67 +1,68 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// The sieve with AVX-512. It uses only the upper sixteen registers, which SSE code never waits for.
+// The sieve with AVX-512. Vectors of 32 bytes measure faster than those of 64, whose stores all straddle cache lines.
+// It uses only the upper sixteen registers, which SSE code never waits for.
 //
-//	Z16, Z17, Z18  base, size and mask
-//	Z19, Z20, Z21  the heap's sixth byte, its lowest fifth byte, and how many more fifth bytes it has
+//	Y16, Y17, Y18  base, size and mask
+//	Y19, Y20, Y21  the heap's sixth byte, its lowest fifth byte, and how many more fifth bytes it has
 //	SI, CX         the next word, and how many are left
 //	DI             the next candidate
 //	R8             the places at which a sixth byte means an unaligned pointer: none unless lax
 //	R9, R10        those found, and whether the byte before this vector could be a fifth
 
 #define PREPARE \
-	VPBROADCASTQ sieve_base(AX), Z16   \
-	VPBROADCASTQ sieve_size(AX), Z17   \
-	VPBROADCASTQ sieve_mask(AX), Z18   \
+	VPBROADCASTQ sieve_base(AX), Y16   \
+	VPBROADCASTQ sieve_size(AX), Y17   \
+	VPBROADCASTQ sieve_mask(AX), Y18   \
 	XORL         R8, R8                \
 	CMPQ         sieve_mask(AX), $-1   \
 	JEQ          prepared              \
-	MOVQ         $0xdfdfdfdfdfdfdfdf, R8 \
-	VPBROADCASTB sieve_base+5(AX), Z19 \
-	VPBROADCASTB sieve_base+4(AX), Z20 \
+	MOVQ         $0xdfdfdfdf, R8     \
+	VPBROADCASTB sieve_base+5(AX), Y19 \
+	VPBROADCASTB sieve_base+4(AX), Y20 \
 	MOVQ         sieve_base(AX), BX    \
 	ADDQ         sieve_size(AX), BX    \
 	SHRQ         $32, BX               \
 	SUBB         sieve_base+4(AX), BX  \
-	VPBROADCASTB BX, Z21               \
+	VPBROADCASTB BX, Y21               \
 prepared:
 
-// LOAD gets up to eight words.
+// LOAD gets up to four words.
 #define LOAD \
-	MOVL        $0xff, AX      \
+	MOVL        $0xf, AX       \
 	BZHIL       CX, AX, AX     \
 	KMOVB       AX, K1         \
-	VMOVDQU64.Z (SI), K1, Z22
+	VMOVDQU64.Z (SI), K1, Y22
 
 #define FIND_UNALIGNED \
-	VPCMPEQB Z19, Z22, K3      \
-	VPSUBB   Z20, Z22, Z23     \
-	VPCMPUB  $2, Z21, Z23, K4  \
-	KMOVQ    K4, BX            \
+	VPCMPEQB Y19, Y22, K3      \
+	VPSUBB   Y20, Y22, Y23     \
+	VPCMPUB  $2, Y21, Y23, K4  \
+	KMOVD    K4, BX            \
 	LEAQ     (R10)(BX*2), AX   \
-	SHRQ     $63, BX           \
+	SHRQ     $31, BX           \
 	MOVQ     BX, R10           \
-	KMOVQ    K3, BX            \
+	KMOVD    K3, BX            \
 	ANDQ     BX, AX            \
 	ANDQ     R8, AX            \
 	ORQ      AX, R9            \
-	VPANDQ   Z18, Z22, Z22
+	VPANDQ   Y18, Y22, Y22
 
 #define KEEP \
-	VPSUBQ        Z16, Z22, Z22     \
-	VPCMPUQ       $1, Z17, Z22, K2  \
-	VPCOMPRESSQ.Z Z22, K2, Z22      \
-	VMOVDQU64     Z22, (DI)         \
+	VPSUBQ        Y16, Y22, Y22     \
+	VPCMPUQ       $1, Y17, Y22, K2  \
+	VPCOMPRESSQ   Y22, K2, Y22      \
+	VMOVDQU64     Y22, (DI)         \
 	KMOVB         K2, AX            \
 	POPCNTL       AX, AX            \
 	LEAQ          (DI)(AX*8), DI    \
-	ADDQ          $64, SI
+	ADDQ          $32, SI
 
 // A register left with the heap's base, or a piece of an object, would be a root.
 #define FINISH(first, count) \
-	VPXORQ Z16, Z16, Z16 \
-	VPXORQ Z23, Z23, Z23 \
+	VPXORQ Y16, Y16, Y16 \
+	VPXORQ Y23, Y23, Y23 \
 	SUBQ   first, DI     \
 	SHRQ   $3, DI        \
 	MOVQ   DI, count
@@ -76,9 +77,9 @@ TEXT ·sieveWords(SB), NOSPLIT, $0-41
 	MOVL $1, R10
 
 next:
-	CMPQ      CX, $8
+	CMPQ      CX, $4
 	JB        last
-	VMOVDQU64 (SI), Z22
+	VMOVDQU64 (SI), Y22
 
 loaded:
 	TESTQ R8, R8
@@ -87,7 +88,7 @@ loaded:
 
 keep:
 	KEEP
-	SUBQ $8, CX
+	SUBQ $4, CX
 	JA   next
 	FINISH(first+24(FP), count+32(FP))
 	TESTQ R9, R9
@@ -127,7 +128,7 @@ item:
 strict:
 	LOAD
 	KEEP
-	SUBQ $8, CX
+	SUBQ $4, CX
 	JA   strict
 	JMP  item
 
@@ -139,7 +140,7 @@ laxVector:
 	LOAD
 	FIND_UNALIGNED
 	KEEP
-	SUBQ  $8, CX
+	SUBQ  $4, CX
 	JA    laxVector
 	TESTQ R9, R9
 	JZ    item

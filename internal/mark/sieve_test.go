@@ -55,7 +55,7 @@ func (b *sieveBench) expected(r sys.Range) (offsets []offset) {
 }
 
 func eachSieve(t *testing.T, check func(*rapid.T, *sieveBench)) {
-	hasVectors := cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasBMI2
+	hasVectors := cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL && cpu.X86.HasBMI2
 	b := newSieveBench(t)
 	for name, vectors := range map[string]bool{"plain": false, "vectors": true} {
 		t.Run(name, func(t *testing.T) {

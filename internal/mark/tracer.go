@@ -22,7 +22,7 @@ type Tracer struct {
 
 	// Lax makes more words count as pointers: see eachLaxPointer.
 	Lax bool
-	// Vectors says that the processor has AVX-512, and is not slowed by it.
+	// Vectors says that the processor has AVX-512.
 	Vectors bool
 	// Listener, unless nil, hears of at least the announced objects that are scanned. Only the leader may mark meanwhile.
 	Listener Listener

@@ -54,8 +54,8 @@ const (
 
 // Lock takes the mutex.
 func (m *Mutex) Lock() {
-	if !m.TryLock() {
-		m.wait()
+	if !m.TryLock() && !m.Spin() {
+		m.Sleep()
 	}
 }
 
@@ -70,14 +70,20 @@ func (m *Mutex) TryLock() bool {
 
 func (m *Mutex) plain() *uint32 { return (*uint32)(unsafe.Pointer(&m.state)) }
 
-func (m *Mutex) wait() {
+// Spin is TryLock for a short while.
+func (m *Mutex) Spin() bool {
 	const spins = 100
 	for range spins {
 		Pause()
 		if m.state.Load() == unlocked && m.state.CompareAndSwap(unlocked, locked) {
-			return
+			return true
 		}
 	}
+	return false
+}
+
+// Sleep takes the mutex, however long that takes.
+func (m *Mutex) Sleep() {
 	for m.state.Swap(contended) != unlocked {
 		if !m.state.Wait(contended, Millisecond) {
 			m.state.Wait(contended, 100*Millisecond)

@@ -182,6 +182,9 @@ func (r *Registry) await(t *Thread) bool {
 			r.Remove(t)
 			return true
 		}
+		if r.waitingGuests.Load() > 0 && t.stop.CompareAndSwap(asked, running) {
+			return false
+		}
 		if !t.signalled.Load() && polls%16 == 0 {
 			r.ask(t)
 		}
@@ -191,6 +194,17 @@ func (r *Registry) await(t *Thread) bool {
 		}
 	}
 	return true
+}
+
+// SleepOn takes the collector's lock. A thread cannot be stopped while its vfork child does that, so a stop gives way.
+func (r *Registry) SleepOn(lock *sys.Mutex) {
+	if !r.IsGuest() {
+		lock.Sleep()
+		return
+	}
+	r.waitingGuests.Add(1)
+	lock.Sleep()
+	r.waitingGuests.Add(-1)
 }
 
 func (t *Thread) giveUp() {

@@ -115,6 +115,8 @@ type Registry struct {
 	first    *Thread
 	count    int
 	signals  Signals
+	// waitingGuests counts the vfork children that wait for the lock. It changes without it.
+	waitingGuests atomic.Int32
 	// holdsWorld says that Signalling.World is ours.
 	holdsWorld bool
 
@@ -203,6 +205,7 @@ func (r *Registry) IsGuest() bool { return r.process != sys.ProcessID() }
 // AfterFork forgets every thread but the survivor, which may be nil.
 func (r *Registry) AfterFork(survivor *Thread) {
 	r.process, r.signals.Shared.World = sys.ProcessID(), sys.Mutex{}
+	r.waitingGuests.Store(0)
 	r.unforked.Raise()
 	for t := range r.All {
 		if t != survivor {

@@ -2,7 +2,7 @@
 
 #include <sys/platform/x86.h>
 
-/* glibc has asked the processor already, which is slow in a virtual machine. Those without VBMI2 lower their clock for AVX-512. */
+/* glibc has asked the processor already, which is slow in a virtual machine. */
 int tansu_has_vectors(void) {
-    return CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512_VBMI2) && CPU_FEATURE_ACTIVE(BMI2);
+    return CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(BMI2);
 }
