@@ -160,7 +160,7 @@ func (s *Set) QueueDead(h *heap.Heap, tracer *mark.Tracer, minor bool) (queued s
 		} else {
 			tracer.MarkScanned(job.Object)
 		}
-		queued += h.SlotAt(job.Object).Size
+		queued += h.SlotFrom(job.Object).Size
 	}
 	tracer.Finish(0)
 	if anyLastResort {
@@ -196,7 +196,7 @@ func (s *Set) holdBack(h *heap.Heap, tracer *mark.Tracer, object sys.Addr, order
 	if order == IgnoreSelf {
 		h.Mark(object)
 	}
-	tracer.ScanObject(h.SlotAt(object))
+	tracer.ScanObject(h.SlotFrom(object))
 	if order == IgnoreSelf {
 		h.Unmark(object)
 	}

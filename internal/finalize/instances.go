@@ -149,7 +149,7 @@ func (s *Instances) nextChild(findCycles bool) heap.Object {
 		if child.Range().Has(target) && !h.IsWhite(child.Start) {
 			continue
 		}
-		switch child = h.SlotAt(target); {
+		switch child = h.ObjectAt(target); {
 		case child.Start == 0 || target != child.Start && !s.tracer.IsValidPointer(target, child.Start):
 			child = heap.Object{}
 		case h.IsWhite(child.Start):

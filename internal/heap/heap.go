@@ -163,7 +163,7 @@ func (h *Heap) Grow(growth sys.Size) bool {
 	if !h.memory.GrowTo(mapped, sys.HeapZone) {
 		return false
 	}
-	if !h.states.GrowTo(mapped>>GranuleShift, sys.StateZone) ||
+	if !h.pager.GrowTable(&h.states, mapped>>GranuleShift, sys.StateZone) ||
 		!h.units.GrowTo(unitCount*sys.SizeOf[unit](), sys.UnitZone) ||
 		!h.touched.GrowTo(unitCount, sys.TouchedZone) {
 		h.memory.ShrinkTo(mappedBefore)

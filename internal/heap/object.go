@@ -30,12 +30,17 @@ func (h *Heap) SlotAt(a sys.Addr) Object {
 	if !inSlot {
 		return Object{}
 	}
-	start := h.Base + offset
-	u := *h.unit(h.unitOf(start))
+	return h.SlotFrom(h.Base + offset)
+}
+
+// SlotFrom is SlotAt for the start of a slot.
+func (h *Heap) SlotFrom(start sys.Addr) Object {
+	u := (*unit)((h.Units + (start-h.Base)>>UnitShift*sys.Addr(UnitRecordSize)).Pointer())
+	size := h.classes[u.class].size
 	if u.class == largeClass {
-		return Object{start, u.length.size(), u.kind}
+		size = sys.Size(u.length) << UnitShift
 	}
-	return Object{start, h.classes[u.class].size, u.kind}
+	return Object{start, size, u.kind}
 }
 
 // SlotOffset is SlotAt for offsets from the heap's base, with no branch.
@@ -49,6 +54,9 @@ func (h *Heap) SlotOffset(at sys.Addr) (start sys.Addr, inSlot bool) {
 
 // ObjectAt is SlotAt for slots that are in use or reserved.
 func (h *Heap) ObjectAt(a sys.Addr) Object {
+	if h.Has(a) && *h.StateOf(a) != 0 {
+		return h.SlotFrom(a.RoundDown(Granule))
+	}
 	if slot := h.SlotAt(a); slot.Start != 0 && *h.StateOf(slot.Start) != 0 {
 		return slot
 	}

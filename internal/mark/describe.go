@@ -110,7 +110,7 @@ func (m *Marker) scanDescribed(item work) {
 		if m.tracer.Listener != nil {
 			m.tracer.Listener.Reached(start)
 		}
-		m.scanPiece(m.pushAllButLastPiece(m.scanAllButLength(m.heap.SlotAt(start))))
+		m.scanPiece(m.pushAllButLastPiece(m.scanAllButLength(m.heap.SlotFrom(start))))
 	}
 }
 

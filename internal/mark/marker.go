@@ -263,6 +263,7 @@ func (m *Marker) popBatch(batch []work) []work {
 func (m *Marker) scanBatch(batch []work) {
 	sieve := m.sieve()
 	candidates, left := sieve.batch(batch, &m.scratch.candidates[0])
+	sys.Prefetch(&m.scratch.candidates[0], candidates, m.heap.States, heap.GranuleShift)
 	m.markCandidates(candidates, Data)
 	for _, item := range batch[:left] {
 		if item&codeMask == codeMask {

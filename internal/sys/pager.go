@@ -144,3 +144,16 @@ func (p *Pager) tryHuge(pages Range) {
 	p.patience = min(max(2*p.patience, 8*HugePageSize), mostPatience)
 	p.smallUntil = pages.End.Plus(p.patience)
 }
+
+// GrowTable grows a table that is read at random, by huge pages once it is too large for the TLB.
+func (p *Pager) GrowTable(table *Region, size Size, zone Zone) bool {
+	before := table.Size.RoundUp(HugePageSize)
+	if size <= before || before < 2*HugePageSize || p.steady || table.smallPages {
+		return table.GrowTo(size, zone)
+	}
+	if !table.GrowTo(size.RoundUp(HugePageSize), zone) {
+		return false
+	}
+	advise(Range{table.Start.Plus(before), table.Range().End}, adviseHugePages)
+	return true
+}

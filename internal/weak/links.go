@@ -77,7 +77,7 @@ func isDead(h *heap.Heap, a sys.Addr) bool {
 	if !h.Has(a) || h.IsMarked(a) {
 		return false
 	}
-	object := h.SlotAt(a).Start
+	object := h.ObjectAt(a).Start
 	return object == 0 || !h.IsMarked(object)
 }
 

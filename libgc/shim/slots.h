@@ -98,16 +98,17 @@ static inline size_t size_of_object(const void *object) {
 
 /* Stores that may overlap spare the smallest slots a call, and a branch on their size. */
 static inline void clear_slot(char *slot, size_t size) {
-    if (size > 4 * TANSU_GRANULE) {
+    if (size > 8 * TANSU_GRANULE) {
         memset(slot, 0, size);
         return;
     }
-    size_t inner = size > 2 * TANSU_GRANULE ? TANSU_GRANULE : 0;
-    char *last = slot + size - TANSU_GRANULE;
-    memset(slot, 0, TANSU_GRANULE);
-    memset(slot + inner, 0, TANSU_GRANULE);
-    memset(last - inner, 0, TANSU_GRANULE);
-    memset(last, 0, TANSU_GRANULE);
+    size_t last = size - TANSU_GRANULE;
+#pragma GCC unroll 4
+    for (size_t step = 0; step < 4 * TANSU_GRANULE; step += TANSU_GRANULE) {
+        size_t offset = step < last ? step : last;
+        memset(slot + offset, 0, TANSU_GRANULE);
+        memset(slot + last - offset, 0, TANSU_GRANULE);
+    }
 }
 
 static inline bool can_recycle(const void *object, const struct tansu_bin *bin) {
