@@ -187,12 +187,26 @@ func (h *Heap) dropDead(first unitIndex) sys.Size {
 		return memory.Size()
 	case block.class == largeClass:
 		*h.StateOf(memory.Start) = 0
+	case h.classes[block.class].size >= windowSize:
+		return h.dropWhiteSlots(memory, &h.classes[block.class])
 	case h.anyTouched(first, block.length):
 		return sys.Size(dropWhite(h.statesOf(memory), h.White)) * h.classes[block.class].size
 	default:
 		clear(h.statesOf(memory).Bytes())
 	}
 	return 0
+}
+
+// dropWhiteSlots is for slots so large that most of their block's states mean nothing.
+func (h *Heap) dropWhiteSlots(block sys.Range, class *classInfo) (kept sys.Size) {
+	for slot := block.Start; slot < block.Start+class.end; slot = slot.Plus(class.size) {
+		if state := h.StateOf(slot); *state&h.White != 0 {
+			*state = 0
+		} else if *state != 0 {
+			kept += class.size
+		}
+	}
+	return kept
 }
 
 func (h *Heap) sizeInUse(block Block) (size sys.Size) {
