@@ -57,7 +57,7 @@ func tellObserver(self collector.Caller, reason format.Reason, graph bool) {
 	}
 	if socket := sys.Connect(observer.socket.String()); socket >= 0 {
 		job := newJob(socket, reason, graph)
-		gc.Snapshot(self, &job)
+		_ = gc.Snapshot(self, &job) // the observer reports one that is cut short
 		socket.HangUp()
 	}
 }

@@ -21,9 +21,10 @@ func (j *Journal) Add(event format.Event) {
 	}
 	j.events[j.count] = event
 	if j.count++; j.count == len(j.events) || event.Sort != format.Paused && event.Sort != format.Stopped {
+		// A failure means that the observer has gone.
 		file := sys.OpenExistingLog(j.Path)
 		sink := file.Sink()
-		sink.Send(sys.AddrOf(&j.events).Span(sys.Size(j.count) * sys.SizeOf[format.Event]()).Bytes())
+		_ = sink.Send(sys.AddrOf(&j.events).Span(sys.Size(j.count) * sys.SizeOf[format.Event]()).Bytes())
 		file.Close()
 		j.count = 0
 	}

@@ -13,8 +13,6 @@ import (
 // modules has the program and its libraries, in order of address.
 type modules struct{ loaded sys.Vec[roots.Module] }
 
-func (m *modules) release() { m.loaded.Release() }
-
 // moduleAt returns the module that a is in, or nil.
 func (m *modules) moduleAt(a sys.Addr) *roots.Module {
 	all := m.loaded.Items

@@ -43,7 +43,7 @@ type Writer struct {
 	Subject
 	job Job
 	modules
-	classes
+	classes classes
 	survey
 	// sampled has the sites of the objects that are samples.
 	sampled sys.Table[profile.Site]
@@ -108,7 +108,7 @@ func (w *Writer) Abandon(why syscall.Errno) { w.failure = why }
 
 // End returns the first failure, or 0.
 func (w *Writer) End() syscall.Errno {
-	w.modules.release()
+	w.loaded.Release()
 	w.classes.numbers.Release()
 	w.stacks.Release()
 	w.sampled.Release()

@@ -139,7 +139,7 @@ func ParseDecimal(text string) (value int, rest string) {
 // Write writes all of text, or gives up at an error: there is nowhere to report one.
 func (f File) Write(text string) {
 	sink := Sink{file: f, room: ^Size(0)}
-	sink.Send(unsafe.Slice(unsafe.StringData(text), len(text)))
+	_ = sink.Send(unsafe.Slice(unsafe.StringData(text), len(text)))
 }
 
 // Control makes an ioctl request, and returns a negative number after an error.
