@@ -33,8 +33,8 @@ var bugs = []bug{
 	{
 		name: "dropped mark",
 		file: "internal/mark/marker.go",
-		old:  "return int(others-first) / 8",
-		new:  "return max(int(others-first)/8-1, 0)",
+		old:  "m.scratch.inner[:(nextInner-firstInner)/8]",
+		new:  "m.scratch.inner[:max(int(nextInner-firstInner)/8-1, 0)]",
 	},
 	{
 		name: "early sweep of reserved slots",
