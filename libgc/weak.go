@@ -27,7 +27,7 @@ func tansu_make_weak(p pointer) word {
 //export tansu_clear_weak
 func tansu_clear_weak(p pointer) {
 	lockAsKnown()
-	gc.Weak.Clear(gc.Heap.SlotAt(p.addr()).Start)
+	gc.Weak.Clear(&gc.Heap, gc.Heap.SlotAt(p.addr()).Start)
 	gc.Unlock()
 }
 

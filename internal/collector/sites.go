@@ -14,7 +14,7 @@ func (c *Collector) NoteSite(start sys.Addr, size sys.Size, site profile.Site, w
 	if c.Serves == format.MallocReport {
 		profile.NoteOf(object).Site = site
 		c.NoteResized(start, size)
-		c.Heap.Watch(start)
+		c.Heap.WatchForGood(start)
 	}
 	if weight != 0 {
 		c.Profile.Add(site, object.Size, weight, c.Weak.Make(&c.Heap, start), &c.Weak)
@@ -29,7 +29,7 @@ func (c *Collector) NoteResized(start sys.Addr, size sys.Size) {
 
 // NoteFreed is told of the watched objects that the program frees.
 func (c *Collector) NoteFreed(object heap.Object) {
-	c.Weak.Clear(object.Start)
+	c.Weak.Clear(&c.Heap, object.Start)
 	c.WeakTables.Drop(object.Start)
 	if note := profile.NoteOf(object); c.Serves == format.MallocReport && note.IsSuspect() {
 		c.Profile.AddMistake(note.Site, note.Asked(object))

@@ -74,8 +74,18 @@ func (h *Heap) IgnoresOffPage(object sys.Addr) bool {
 	return h.unit(h.unitOf(object)).flags&ignoreOffPage != 0
 }
 
-// Watch makes IsWatched true of an object, and sends GC_free to Go for it. The same may happen to its neighbours.
-func (h *Heap) Watch(object sys.Addr) { h.unit(h.unitOf(object)).previous = 1 }
+// Watch makes IsWatched true of an object and its neighbours until Unwatch, and sends GC_free to Go for them.
+func (h *Heap) Watch(object sys.Addr) { h.unit(h.unitOf(object)).previous++ }
+
+// WatchForGood is Watch for as long as the block lasts.
+func (h *Heap) WatchForGood(object sys.Addr) { h.unit(h.unitOf(object)).previous |= 1 << 31 }
+
+// Unwatch undoes one Watch, of an object that has not yet been swept.
+func (h *Heap) Unwatch(object sys.Addr) {
+	if u := h.unit(h.unitOf(object)); u.class != noClass && u.previous > 0 {
+		u.previous--
+	}
+}
 
 // IsWatched reports whether a table may have to hear that the object is freed. It needs no lock.
 func (h *Heap) IsWatched(object sys.Addr) bool { return h.unit(h.unitOf(object)).previous != 0 }

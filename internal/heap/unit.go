@@ -35,7 +35,7 @@ type unit struct {
 	// In a block's other units it is the distance back to the first.
 	length unitCount
 	// The first unit links a block into its pool's queue, or a free run into its list.
-	// In a block, previous is nonzero if an object that starts in the unit may be watched.
+	// In a block, previous counts the watches on the objects that start in the unit.
 	next, previous unitLink
 }
 

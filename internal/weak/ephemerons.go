@@ -44,7 +44,7 @@ func (t *Tables) Init(h *heap.Heap, references *References, tracer *mark.Tracer)
 
 // Add makes an object a table, and reports whether there was memory.
 func (t *Tables) Add(object sys.Addr) bool {
-	t.heap.Watch(object)
+	t.heap.WatchForGood(object)
 	return t.byObject.Add(object, Table{})
 }
 

@@ -82,11 +82,12 @@ func (r *References) Make(h *heap.Heap, a sys.Addr) Reference {
 	switch {
 	case number == 0:
 		return 0
-	case object == a:
-		h.Watch(object)
-	case object != 0:
+	case object != 0 && object != a:
 		first := r.entry(*r.numbers.Find(object))
 		r.entry(number).next, first.next = first.next, number
+	}
+	if object == a {
+		h.Watch(object)
 	}
 	return r.name(number)
 }
@@ -118,11 +119,12 @@ func (r *References) retire(number entryNumber) {
 }
 
 // detach takes an object's entries out of the index, and visits them.
-func (r *References) detach(object sys.Addr, visit func(entryNumber)) {
+func (r *References) detach(h *heap.Heap, object sys.Addr, visit func(entryNumber)) {
 	found := r.numbers.Find(object)
 	if found == nil {
 		return
 	}
+	h.Unwatch(object)
 	for number := *found; number != 0; {
 		entry := *r.entry(number)
 		r.numbers.Remove(entry.target)
@@ -132,15 +134,17 @@ func (r *References) detach(object sys.Addr, visit func(entryNumber)) {
 }
 
 // Clear ends the references into an object.
-func (r *References) Clear(object sys.Addr) { r.detach(object, r.retire) }
+func (r *References) Clear(h *heap.Heap, object sys.Addr) { r.detach(h, object, r.retire) }
 
 // Follow keeps the references with an object that has moved.
 func (r *References) Follow(h *heap.Heap, from, to sys.Addr) {
-	r.detach(from, func(number entryNumber) {
+	r.detach(h, from, func(number entryNumber) {
 		entry := r.entry(number)
 		entry.target += to - from
 		r.numbers.Add(entry.target, number) // in the room just made
-		h.Watch(to)
+		if entry.target == to {
+			h.Watch(to)
+		}
 	})
 }
 
@@ -149,6 +153,9 @@ func (r *References) ClearDead(h *heap.Heap, minor bool) {
 	r.numbers.Review(minor, func(entry *sys.Entry[entryNumber]) bool {
 		dead := isDead(h, entry.Key)
 		if dead {
+			if h.SlotAt(entry.Key).Start == entry.Key {
+				h.Unwatch(entry.Key)
+			}
 			r.retire(entry.Value)
 		}
 		return !dead

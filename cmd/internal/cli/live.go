@@ -16,7 +16,6 @@ func liveCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newSnapshot(),
 		newLeaks(),
-		{Use: observe.DetachCommand, Hidden: true, RunE: func(*cobra.Command, []string) error { return observe.Detach() }},
 		{Use: observe.ServeCommand, Hidden: true, RunE: func(*cobra.Command, []string) error { return observe.Serve() }},
 		{Use: attach.TracerCommand, Hidden: true, Args: cobra.ExactArgs(2), Run: func(_ *cobra.Command, args []string) {
 			os.Exit(attach.Trace(args[0], args[1]))

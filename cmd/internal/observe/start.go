@@ -2,8 +2,9 @@
 // snapshots and leak reports. Package format has its protocol with the library.
 //
 // Start makes the folder, the journal and the socket, so the program need not wait for the observer.
-// A go-between starts the observer and exits, so that the program never has it as a child.
 package observe
+
+import "C"
 
 import (
 	"bytes"
@@ -14,7 +15,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -23,11 +23,8 @@ import (
 	"tansu/internal/snapshot/format"
 )
 
-// The hidden subcommands that must call Detach and Serve.
-const (
-	DetachCommand = "detach-observer"
-	ServeCommand  = "observe"
-)
+// ServeCommand is the hidden subcommand that must call Serve. detach.c knows it, and the last descriptor.
+const ServeCommand = "observe"
 
 // The descriptors that the observer is given. Its assignment comes on standard input.
 const (
@@ -103,7 +100,7 @@ func (o *Observer) start() error {
 		return err
 	}
 	// All of these close when the program starts.
-	between := again(DetachCommand, os.NewFile(uintptr(top), "pidfd"), socket, journal)
+	between := again(ServeCommand, os.NewFile(uintptr(top), "pidfd"), socket, journal)
 	between.Stdin = &task
 	between.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return between.Run()
@@ -119,19 +116,3 @@ func again(subcommand string, files ...*os.File) *exec.Cmd {
 }
 
 func inherited(descriptor uintptr) *os.File { return os.NewFile(descriptor, "inherited") }
-
-// Detach is the go-between. It passes on none of the descriptors that were meant for the program.
-func Detach() error {
-	open, err := os.ReadDir("/proc/self/fd")
-	if err != nil {
-		return err
-	}
-	for _, entry := range open {
-		if descriptor, _ := strconv.Atoi(entry.Name()); descriptor > journalDescriptor {
-			unix.CloseOnExec(descriptor)
-		}
-	}
-	observer := again(ServeCommand, inherited(topDescriptor), inherited(socketDescriptor), inherited(journalDescriptor))
-	observer.Stdin = os.Stdin
-	return observer.Start()
-}

@@ -34,13 +34,13 @@ type moduleFile struct {
 var errRebuilt = errors.New("it has changed since the snapshot")
 
 // openModule looks under root, which is "" or a process's view such as /proc/PID/root.
-func openModule(s *snapshot.Snapshot, module *snapshot.Module, root string) (*moduleFile, error) {
+func openModule(s *snapshot.Snapshot, module *snapshot.Module, root string, withDebugFile bool) (*moduleFile, error) {
 	m := &moduleFile{}
 	own, err := openOwn(s, module, root)
 	if err == nil {
 		m.files = append(m.files, own)
 	}
-	if own == nil || own.Section(".debug_info") == nil {
+	if own == nil || withDebugFile && own.Section(".debug_info") == nil {
 		if separate := openDebug(module, own, root); separate != nil {
 			m.files = append(m.files, separate)
 		}

@@ -46,7 +46,7 @@ func Resolve(s *snapshot.Snapshot, root string, progress *terminal.Progress) boo
 		progress.At(uint64(i))
 		module := &s.Modules[i]
 		if want := wanted[module]; want != nil && filepath.IsAbs(module.Path) {
-			file, err := openModule(s, module, root)
+			file, err := openModule(s, module, root, len(want.symbols) > 0 || !isGlibc(module))
 			if err != nil {
 				s.Notices = append(s.Notices, fmt.Sprintf("%s gives no names: %v", module.Path, err))
 				continue
@@ -101,16 +101,23 @@ func wantedOf(s *snapshot.Snapshot) map[*snapshot.Module]*wants {
 		}
 	}
 	for _, site := range s.Sites {
-		if module := modules.at(site.Return - 1); module != nil {
-			symbol(site.Return - 1)
+		if module := modules.at(site.Return - 1); module != nil && !isTansu(module) {
 			of(module).calls = append(of(module).calls, site.Return)
 		}
 	}
 	return wanted
 }
 
+func (w *wants) codeAndSymbols() []snapshot.Address {
+	all := slices.Clone(w.symbols)
+	for _, call := range w.calls {
+		all = append(all, call-1)
+	}
+	return all
+}
+
 func (w *wants) resolve(names *snapshot.Names, module *snapshot.Module, file *moduleFile) {
-	for _, symbol := range covering(file.symbols, w.symbols, module.Bias) {
+	for _, symbol := range covering(file.symbols, w.codeAndSymbols(), module.Bias) {
 		symbol.Start += module.Bias
 		names.Symbols = append(names.Symbols, symbol)
 	}
@@ -118,7 +125,8 @@ func (w *wants) resolve(names *snapshot.Names, module *snapshot.Module, file *mo
 		symbol.Start = snapshot.Address(module.ThreadLocals) - symbol.Start
 		names.ThreadLocals = append(names.ThreadLocals, symbol)
 	}
-	if isTansu(module) {
+	// Its debugging information takes longer to unpack than many programs run, and its frames never name a site.
+	if isGlibc(module) {
 		return
 	}
 	slices.Sort(w.calls)

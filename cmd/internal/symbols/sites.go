@@ -128,6 +128,11 @@ func isTansu(module *snapshot.Module) bool {
 	return tansuModule.MatchString(filepath.Base(module.Path))
 }
 
+func isGlibc(module *snapshot.Module) bool {
+	name := filepath.Base(module.Path)
+	return strings.HasPrefix(name, "libc.so") || strings.HasPrefix(name, "ld-linux")
+}
+
 func (f Frame) isTansu() bool {
 	return tansuModule.MatchString(f.Module) || tansuFunction.MatchString(f.Function)
 }

@@ -17,7 +17,7 @@ func (t *Table) NumberAt(word snapshot.Address) (typeName string, isNumber bool)
 	}
 	file, tried := t.opened[module]
 	if !tried {
-		if file, _ = openModule(t.snapshot, module, ""); file != nil {
+		if file, _ = openModule(t.snapshot, module, "", true); file != nil {
 			file.dwarf()
 			file.close()
 		}
