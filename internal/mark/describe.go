@@ -125,12 +125,22 @@ func (m *Marker) pieceOf(r sys.Range) work {
 	return (r.Start-m.heap.Base)<<offsetShift | work(r.Size()/heap.Granule)<<lengthShift | codeMask
 }
 
-// scanPiece scans one slice of a piece, so that a wide array does not flood the stack.
+// scanPiece scans a piece up to the first slice that lists more work, so that a wide array does not flood the stack.
 func (m *Marker) scanPiece(r sys.Range) {
-	if r.Size() > sliceSize+heap.Granule {
-		cut := r.End.Minus(sliceSize).RoundDown(heap.Granule)
-		m.push(m.pieceOf(sys.Range{Start: r.Start, End: cut}))
-		r.Start = cut
+	// A piece is whole granules, and a descriptor may end in the middle of one.
+	if end := r.End.RoundDown(heap.Granule); end < r.End && r.Size() > sliceSize {
+		m.scanPart(sys.Range{Start: end, End: r.End})
+		r.End = end
+	}
+	for r.Size() > sliceSize+heap.Granule {
+		slice, listed := r.Start.Span(sliceSize), m.stack.Len()
+		r.Start = slice.End
+		m.push(m.pieceOf(r))
+		pushed := m.stack.Len() > listed
+		if m.scanPart(slice); !pushed || m.stack.Len() > listed+1 {
+			return
+		}
+		m.stack.Pop()
 	}
 	m.scanPart(r)
 }
