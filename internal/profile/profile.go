@@ -7,8 +7,8 @@ import (
 	"tansu/internal/weak"
 )
 
-// Interval is the mean distance between samples, in bytes allocated.
-const Interval = 512 * sys.KiB
+// The mean distance between samples, in bytes allocated, is doubled up to this often while they come too fast.
+const leastInterval, mostDoublings = 512 * sys.KiB, 4
 
 // An Amount is a number of objects, and their size.
 type Amount struct {
@@ -37,6 +37,10 @@ type Profile struct {
 	tallies sys.Table[Tally]
 	// untilNext is how much is still to be allocated before the next sample.
 	untilNext sys.Size
+	// interval is the mean with which that was drawn.
+	interval         sys.Size
+	doublings, added int
+	adaptedAt        sys.Nanos
 	// passed is what has been allocated without the lock, and is still to be taken off that.
 	passed atomic.Uintptr
 	drawn  uint64
@@ -45,8 +49,23 @@ type Profile struct {
 }
 
 func (p *Profile) draw() sys.Size {
-	p.drawn++
-	return 1 + sys.Size(sys.Mix(p.drawn))%(2*Interval)
+	p.drawn, p.interval = p.drawn+1, leastInterval<<p.doublings
+	return 1 + sys.Size(sys.Mix(p.drawn))%(2*p.interval)
+}
+
+// adapt keeps samples to about one a millisecond, once there are enough to say something.
+func (p *Profile) adapt() {
+	const enough, batch = 128, 16
+	if p.added++; p.added < enough || p.added%batch != 0 {
+		return
+	}
+	now := sys.Now()
+	if each := (now - p.adaptedAt) / batch; each < sys.Millisecond {
+		p.doublings = min(p.doublings+1, mostDoublings)
+	} else if each > 3*sys.Millisecond {
+		p.doublings = max(p.doublings-1, 0)
+	}
+	p.adaptedAt = now
 }
 
 // IsNear reports whether a refill of a bin by at most that size needs Advance. If not, Pass is enough.
@@ -60,7 +79,7 @@ func (p *Profile) Pass(size sys.Size) { p.passed.Add(uintptr(size)) }
 // Advance passes over slots of a size, that much in all, up to the end of the first that is a sample. It returns
 // the size of those before it, and the bytes that it stands for, which is 0 if there is none.
 func (p *Profile) Advance(total, size sys.Size) (before, weight sys.Size) {
-	if size >= Interval {
+	if size >= leastInterval<<p.doublings {
 		return 0, size
 	}
 	if p.drawn == 0 {
@@ -72,7 +91,8 @@ func (p *Profile) Advance(total, size sys.Size) (before, weight sys.Size) {
 		return total, 0
 	}
 	before = p.untilNext / size * size
-	for ; p.untilNext < before+size; weight += Interval {
+	for p.untilNext < before+size {
+		weight += p.interval
 		p.untilNext += p.draw()
 	}
 	// A bin that is cut at the sample has given out only what lies before it.
@@ -105,6 +125,7 @@ func (p *Profile) tally(site Site, change func(*Tally)) {
 
 // Add records a sample of an object of that size.
 func (p *Profile) Add(site Site, size, weight sys.Size, object weak.Reference, references *weak.References) {
+	p.adapt()
 	amount := Amount{uint64((weight + size/2) / size), weight}
 	p.tally(site, func(t *Tally) { t.Allocated.add(amount) })
 	if p.Samples.Len() == cap(p.Samples.Items) {
