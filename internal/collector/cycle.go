@@ -200,7 +200,7 @@ func (c *Collector) endMarking(caller Caller, moveUntil sys.Nanos) {
 	cy, minor := &c.cycle, c.cycle.kind == pacer.Minor
 	c.freePostponed()
 	for t := range c.Threads.All {
-		cy.passing += c.Heap.MarkReserved(&t.Cache)
+		cy.passing += c.Heap.MarkReserved(&t.Cache) + t.Destroying
 	}
 	if c.Serves == format.MallocReport {
 		c.keepSuspects()

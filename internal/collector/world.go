@@ -123,35 +123,3 @@ func (c *Collector) RemoveThread(self *threads.Thread) {
 		c.WakeWatcher() // which would keep the process alive
 	}
 }
-
-func (c *Collector) forgetHelpers() {
-	sys.ArenaAfterFork()
-	c.Tracer.Team.AfterFork()
-	c.watchWanted.Store(false)
-	c.watched.Store(false)
-	c.dozing.Store(false)
-}
-
-// NoticeFork puts a child process in order, if it has not been already. A raw fork runs no
-// handler, so this comes before anything that involves other threads. Self may be nil.
-func (c *Collector) NoticeFork(self *threads.Thread) {
-	if !c.Threads.Forked() {
-		return
-	}
-	survivor := self
-	if survivor == nil && sys.ThreadID() != sys.ProcessID() {
-		// The caller was made after a raw fork.
-		for t := range c.Threads.All {
-			if t.Primordial {
-				survivor = t
-			}
-		}
-	}
-	c.forgetHelpers()
-	c.Profile.ForgetMistakes()
-	c.Threads.AfterFork(survivor)
-	// The helpers took their part of any marking with them, and the kernel's record stayed with the parent.
-	if c.cycle.stage == arming || c.cycle.stage == marking {
-		c.abandon()
-	}
-}

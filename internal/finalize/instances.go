@@ -38,8 +38,8 @@ func Spare(object heap.Object) bool {
 type Due struct {
 	// A thread takes the list whole. Its own stack then keeps the rest alive.
 	First sys.Addr
-	// Listed is the size of what the list keeps, and Taken the same for those that threads are working on.
-	Listed, Taken sys.Size
+	// Listed is the size of what the list keeps.
+	Listed sys.Size
 }
 
 // Instances puts dead instances in an order in which each comes before all that it reaches, as far as cycles allow.
@@ -70,7 +70,7 @@ type openObject struct {
 // A step is an object that is being scanned, and how many pointers belong to those before it.
 type step struct{ index, pointersBefore int }
 
-// ListDead adds the unmarked instances to Due, and marks all that they reach. It returns the size of all that only dying instances keep.
+// ListDead adds the unmarked instances to Due, and marks all that they reach. It returns the size of all that only Due keeps.
 func (s *Instances) ListDead(h *heap.Heap, tracer *mark.Tracer, minor bool) sys.Size {
 	s.heap, s.tracer = h, tracer
 	h.EachWhite(heap.Instance, minor, func(object heap.Object) {
@@ -78,7 +78,7 @@ func (s *Instances) ListDead(h *heap.Heap, tracer *mark.Tracer, minor bool) sys.
 			s.search(object, true)
 		}
 	})
-	return s.Due.Listed + s.Due.Taken
+	return s.Due.Listed
 }
 
 // Shed gives back the memory of the search.

@@ -24,7 +24,9 @@ type Thread struct {
 	busy, deferred uint32
 	// context is the signal frame of a thread that is parked, or on an errand.
 	context *sys.SignalContext
-	Cache   heap.Cache
+	// Destroying is the size of what the thread's list of dying instances keeps.
+	Destroying sys.Size
+	Cache      heap.Cache
 
 	Handle Handle
 	ID     sys.TaskID

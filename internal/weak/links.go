@@ -92,6 +92,17 @@ func (l *Links) ClearDead(h *heap.Heap, minor bool) {
 	})
 }
 
+// ClearWithin zeroes and forgets the links that lie in any of the ranges.
+func (l *Links) ClearWithin(ranges *sys.RangeSet[struct{}]) {
+	// Removing one by one copies few of a child process's pages.
+	for i := l.targets.Len() - 1; i >= 0; i-- {
+		if link := l.targets.Entries()[i].Key; ranges.Covers(link.Span(sys.WordSize)) {
+			link.Store(0)
+			l.targets.Remove(link)
+		}
+	}
+}
+
 // ForgetInsideDead forgets the links that lie in unmarked objects, whose memory is about to be used again.
 func (l *Links) ForgetInsideDead(h *heap.Heap, minor bool) {
 	l.targets.Review(minor, func(entry *sys.Entry[sys.Addr]) bool { return !isDead(h, entry.Key) })

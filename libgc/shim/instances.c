@@ -21,8 +21,7 @@ int tansu_run_destructors(void) {
     if (!tansu_local.thread) return 0;
     int count = 0;
     tansu_local.destroying_since = __atomic_load_n(&births, __ATOMIC_RELAXED) + 1;
-    size_t size = __atomic_exchange_n(&tansu_dying.listed, 0, __ATOMIC_RELAXED);
-    __atomic_add_fetch(&tansu_dying.taken, size, __ATOMIC_RELAXED);
+    tansu_local.thread->destroying = __atomic_exchange_n(&tansu_dying.listed, 0, __ATOMIC_RELAXED);
     for (void *next = __atomic_exchange_n(&tansu_dying.first, NULL, __ATOMIC_ACQUIRE), *instance; (instance = next);) {
         struct tansu_trailer *trailer = trailer_of(instance);
         next = (void *)trailer->order;
@@ -31,7 +30,7 @@ int tansu_run_destructors(void) {
         tansu_destructor destroy = claim(trailer, 0);
         if (destroy) destroy(instance), count++;
     }
-    __atomic_sub_fetch(&tansu_dying.taken, size, __ATOMIC_RELAXED);
+    if (tansu_local.thread) tansu_local.thread->destroying = 0; /* a destructor may have unregistered it */
     tansu_local.destroying_since = 0;
     return count;
 }

@@ -80,6 +80,7 @@ struct tansu_cache {
 struct tansu_thread {
     uint32_t stop, signalled, busy, deferred;
     void *context;
+    size_t destroying;
     struct tansu_cache cache;
 };
 
@@ -106,7 +107,7 @@ struct tansu_trailer {
 
 struct tansu_due {
     void *first;
-    size_t listed, taken;
+    size_t listed;
 };
 
 struct tansu_weak_entry {

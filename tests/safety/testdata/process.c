@@ -98,3 +98,38 @@ CASE(adopts_a_thread_without_procfs) {
   enter_empty_root();
   while_paused(UNKNOWN, hold_and_pause, collect);
 }
+
+static void *volatile link_targets[BATCH];
+
+static void link_on_stack_and_pause(void) {
+  struct batch batch;
+  fill_batch(&batch, link_targets);
+  pause_thread();
+  check_alive(&batch);
+  for (size_t i = 0; i < BATCH; i++)
+    CHECK_EQ(GC_unregister_disappearing_link((void **)&batch.objects[i].link), 1);
+}
+
+static void drop_targets_under_a_full_frame(void) {
+  volatile uintptr_t frame[4 * KIB];
+  for (size_t i = 0; i < COUNT_OF(frame); i++)
+    frame[i] = 1;
+  for (size_t i = 0; i < BATCH; i++)
+    link_targets[i] = NULL;
+  collect();
+  for (size_t i = 0; i < COUNT_OF(frame); i++)
+    CHECK_EQ(frame[i], 1);
+}
+
+/* glibc gives a child's new thread the stack of one that the fork left behind. */
+static void reuse_the_stack(void) {
+  run_thread(REGISTERED, drop_targets_under_a_full_frame);
+}
+
+static void reuse_the_stack_in_a_child(void) {
+  run_in_child(reuse_the_stack);
+}
+
+CASE(child_reuses_a_stack_that_held_links) {
+  while_paused(REGISTERED, link_on_stack_and_pause, reuse_the_stack_in_a_child);
+}

@@ -158,6 +158,29 @@ CASE(destroying_is_the_state_of_one_thread) {
   CHECK_MOST(destroyed, COUNT);
 }
 
+static void destroy_and_pause_once(void *object) {
+  destroy(object);
+  if (destroyed == 1)
+    pause_thread();
+}
+
+static void destroy_a_batch(void) {
+  make_dead_instances(destroy_and_pause_once);
+  collect_fully();
+}
+
+static void destroy_the_rest(void) {
+  collect_fully();
+  CHECK_MOST(destroyed, COUNT);
+}
+
+static void destroy_the_rest_in_a_child(void) { run_in_child(destroy_the_rest); }
+
+CASE(a_child_destroys_what_a_vanished_thread_had_taken) {
+  while_paused(REGISTERED, destroy_a_batch, destroy_the_rest_in_a_child);
+  CHECK_MOST(destroyed, COUNT);
+}
+
 /* Resurrection. */
 
 static void resurrect(void *object) {
