@@ -27,6 +27,7 @@ func _() {
 	)
 	_ = same[C.TANSU_GRANULE-heap.Granule]
 	_ = same[C.TANSU_UNIT_SHIFT-heap.UnitShift]
+	_ = same[C.TANSU_EVEN_CLASSES_END-heap.EvenClassesEnd]
 	_ = same[C.TANSU_MAX_SMALL-heap.MaxSmall]
 	_ = same[C.TANSU_CLASSES-heap.NumClasses]
 	_ = same[C.TANSU_KINDS-heap.MaxKinds]

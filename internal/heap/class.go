@@ -6,10 +6,12 @@ import (
 	"tansu/internal/sys"
 )
 
-// A Class is a size class: every 16 bytes up to 256, then eight to each doubling.
+// A Class is a size class: every granule up to EvenClassesEnd, then eight to each doubling.
 type Class uint8
 
 const (
+	// Up to EvenClassesEnd, a class is the number of granules in its slots.
+	EvenClassesEnd = 16 * Granule
 	// MaxSmall is the largest slot that shares a block.
 	MaxSmall = 32 * sys.KiB
 	// NumClasses counts the size classes and noClass.

@@ -13,9 +13,11 @@ import (
 type Supply struct {
 	spare Bin
 	block sys.Range
-	kind  Kind
-	class Class
-	state supplyState
+	// following is where the next supply of this class will probably be, or 0.
+	following sys.Addr
+	kind      Kind
+	class     Class
+	state     supplyState
 }
 
 type supplyState uint8
@@ -43,6 +45,9 @@ func (h *Heap) FindSupply(kind Kind, class Class, supply *Supply, reach Reach) b
 	if first, ok := h.takePartial(pool, emptiest); ok {
 		h.noteYoung(first)
 		supply.block, supply.state = h.rangeOf(first, length), partialBlock
+		if next := h.unit(first).next; next != 0 {
+			supply.following = h.Base.Plus(next.index().offset())
+		}
 		return true
 	}
 	// With retired blocks to spare, a new one would only spread the survivors thinner.
@@ -79,6 +84,10 @@ func (h *Heap) Refill(bin *Bin, supply *Supply) sys.Size {
 	slots := supply.block.Start.Span(sys.Size(class.slots) * class.size)
 	state, cleared := h.newState(supply.kind, class.size), h.kinds[supply.kind].Clear
 	if supply.state == partialBlock {
+		if supply.following != 0 {
+			sys.PrefetchRange(h.statesOf(supply.following.Span(smallestBlock)))
+			sys.PrefetchRange(sys.AddrOf(h.unit(h.unitOf(supply.following))).Span(sys.Size(UnitRecordSize)))
+		}
 		return h.reserveFreeSlots(bin, slots, class, state, cleared)
 	}
 	if cleared && supply.state == emptyBlock {

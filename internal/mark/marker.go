@@ -25,6 +25,12 @@ type Marker struct {
 	// These say when a wait for work ends.
 	patience, helpUntil sys.Nanos
 	summons             uint32
+	// inTree says that the latest candidates were all white, so that the next may need no sifting.
+	inTree bool
+	// These are chase's, and would crowd its registers.
+	valid     uint32
+	stepsLeft int
+	trail     trail
 }
 
 type scratch struct {
@@ -135,8 +141,13 @@ func (m *Marker) markGathered(count int, source Source) {
 		m.markWithoutRoom(candidates, source)
 		return
 	}
+	valid := m.validInFirstGranule(source)
+	if m.inTree && m.markStarts(candidates, valid) {
+		return
+	}
 	white, inner := m.sift(candidates)
-	if m.markStarts(white, m.validInFirstGranule(source)); len(inner) > 0 {
+	m.inTree = len(white) == count
+	if m.markStarts(white, valid); len(inner) > 0 {
 		white, _ = m.sift(candidates[:copy(candidates, m.resolve(inner, source))])
 		m.markStarts(white, 1)
 	}
@@ -150,15 +161,16 @@ func (m *Marker) validInFirstGranule(source Source) uint32 {
 	return uint32(m.tracer.displacements[0])
 }
 
-// shade marks the white object whose state is at the given place, and returns its work item.
-func shade(place *heap.State, state, white heap.State, at offset, touchedTable sys.Addr) work {
-	*place = state.Marked(white)
-	item := at&^15<<offsetShift | work(state)>>heap.ScanCodeShift
-	// Testing first keeps the table's cache lines shared between markers.
-	if touched := (*bool)((touchedTable + at>>heap.UnitShift).Pointer()); !*touched {
+// touch notes a marked object in the touched table. Testing first keeps the table's cache lines shared between markers.
+func touch(table sys.Addr, at offset) {
+	if touched := (*bool)((table + at>>heap.UnitShift).Pointer()); !*touched {
 		*touched = true
 	}
-	return item
+}
+
+// itemFor returns the work item of the object with that state, given an offset in its first granule.
+func itemFor(at offset, state heap.State) work {
+	return at>>heap.GranuleShift<<(offsetShift+heap.GranuleShift) | work(state)>>heap.ScanCodeShift
 }
 
 // sift keeps the candidates that point into a white object's first granule, and sets aside those in no first granule.
@@ -178,19 +190,25 @@ func (m *Marker) sift(candidates []offset) (white, inner []offset) {
 	return candidates[:(nextWhite-first)/8], m.scratch.inner[:(nextInner-firstInner)/8]
 }
 
-// markStarts marks the white objects that candidates point into the first granule of. The stack must have room.
-func (m *Marker) markStarts(candidates []offset, valid uint32) {
+// markStarts marks the white objects that candidates point into the first granule of, and reports
+// whether each of them did. The stack must have room.
+func (m *Marker) markStarts(candidates []offset, valid uint32) (all bool) {
+	all = true
 	states, touched, white := m.heap.States, m.heap.Touched, m.heap.White
 	top := m.stackTop()
 	for _, at := range candidates {
 		place := (*heap.State)((states + at>>heap.GranuleShift).Pointer())
 		if state := *place; state&white != 0 && valid>>(at&15)&1 != 0 {
-			item := shade(place, state, white, at, touched)
-			top.Store(item)
-			top += (item&codeMask + codeMask) >> lengthShift * 8 // unless the code is 0
+			*place = state.Marked(white)
+			touch(touched, at)
+			top.Store(itemFor(at, state))
+			top += (sys.Addr(state) + 0xfc) >> 8 * 8 // unless the code is 0
+		} else {
+			all = false
 		}
 	}
 	m.setStackTop(top)
+	return all
 }
 
 func (m *Marker) stackBottom() sys.Addr { return sys.AddrOf(unsafe.SliceData(m.stack.Items)) }
@@ -245,7 +263,7 @@ func (m *Marker) drainSome() bool {
 		if round < rounds {
 			next = m.popBatch(next)
 		}
-		m.scanBatch(batch)
+		m.scanBatch(batch, next)
 		batch = next
 	}
 	return m.stack.Len() == 0
@@ -256,13 +274,15 @@ func (m *Marker) popBatch(batch []work) []work {
 	batch = batch[:m.stack.Len()-rest]
 	copy(batch, m.stack.Items[rest:])
 	m.stack.Items = m.stack.Items[:rest]
-	sys.PrefetchSpans(unsafe.SliceData(batch), len(batch), m.heap.Base, offsetShift)
+	for i := 0; i < len(batch) && len(batch) <= slim; i++ {
+		m.warm(batch[i])
+	}
 	return batch
 }
 
-func (m *Marker) scanBatch(batch []work) {
+func (m *Marker) scanBatch(batch, next []work) {
 	sieve := m.sieve()
-	candidates, left := sieve.batch(batch, &m.scratch.candidates[0])
+	candidates, left := sieve.batch(batch, next, &m.scratch.candidates[0])
 	sys.Prefetch(&m.scratch.candidates[0], candidates, m.heap.States, heap.GranuleShift)
 	m.markCandidates(candidates, Data)
 	for _, item := range batch[:left] {
@@ -272,63 +292,6 @@ func (m *Marker) scanBatch(batch []work) {
 			m.ScanRange(m.spanOf(item), Data)
 		}
 	}
-}
-
-// narrow is the most work in hand for which batches are not worth their cost.
-const narrow = 3
-
-// chase scans one object at a time while the stack stays narrow, as it does along
-// a list. It pins nothing, stops at anything unusual, and reports whether it got far.
-func (m *Marker) chase() bool {
-	const steps = 256
-	h := m.heap
-	valid := m.validInFirstGranule(Data)
-	bottom, top := m.stackBottom(), m.stackTop()
-	// The next object stays off the stack, so that its loads wait only for the pointer to it.
-	var next sys.Range
-	step := 0
-objects:
-	for ; step < steps && top-bottom <= narrow*8; step++ {
-		if next.Start == 0 {
-			if top == bottom || (top-8).Load()&codeMask == codeMask {
-				break
-			}
-			top -= 8
-			next = m.spanOf(top.Load())
-		}
-		a, end := next.Start, next.End
-		for next.Start = 0; a < end; a += 8 {
-			word := a.Load()
-			at := word - h.Base
-			if sys.Size(at) >= h.Size {
-				continue
-			}
-			place := (*heap.State)((h.States + at>>heap.GranuleShift).Pointer())
-			state := *place
-			if state == 0 {
-				top.Store(m.itemOf(sys.Range{Start: a &^ 15, End: end}))
-				top += 8
-				break objects
-			}
-			if state&h.White == 0 || valid>>(at&15)&1 == 0 {
-				continue
-			}
-			switch child := shade(place, state, h.White, at, h.Touched); {
-			case state.ScanCode() == 0:
-			case next.Start == 0 && state.ScanCode() != heap.Described:
-				next = (word &^ 15).Span(sys.Size(state.ScanCode()) * heap.Granule)
-			default:
-				top.Store(child)
-				top += 8
-			}
-		}
-	}
-	if next.Start != 0 {
-		top.Store(m.itemOf(next))
-		top += 8
-	}
-	m.setStackTop(top)
-	return step == steps || top == bottom
 }
 
 // spanOf and itemOf convert between a work item that is not Described and the granules that it stands for.

@@ -66,11 +66,14 @@ func (s *sieve) words(r sys.Range, first *offset) (count int, more bool) {
 }
 
 // batch is words for the objects of a batch. It moves those that need more, such as the described ones, to the batch's front, and counts them.
-func (s *sieve) batch(batch []work, first *offset) (count, left int) {
+// Meanwhile it prefetches the next batch, which must have the capacity for as many items.
+func (s *sieve) batch(batch, upcoming []work, first *offset) (count, left int) {
 	if s.vectors {
-		return sieveBatch(s, unsafe.SliceData(batch), len(batch), first)
+		count, left = sieveBatch(s, unsafe.SliceData(batch), unsafe.SliceData(upcoming[:len(batch)]), len(batch), first)
+		prefetchBatch(s.base, upcoming[min(len(batch), len(upcoming)):])
+		return count, left
 	}
-	if s.mask == addressMask {
+	if prefetchBatch(s.base, upcoming); s.mask == addressMask {
 		return 0, len(batch)
 	}
 	base, size, next := s.base, s.size, sys.AddrOf(first)
@@ -93,4 +96,7 @@ func (s *sieve) batch(batch []work, first *offset) (count, left int) {
 func sieveWords(s *sieve, start sys.Addr, words int, first *offset) (count int, more bool)
 
 //go:noescape
-func sieveBatch(s *sieve, batch *work, length int, first *offset) (count, left int)
+func sieveBatch(s *sieve, batch, next *work, length int, first *offset) (count, left int)
+
+//go:noescape
+func prefetchBatch(base sys.Addr, batch []work)

@@ -28,12 +28,13 @@
 	VPBROADCASTB BX, Y21               \
 prepared:
 
-// LOAD gets up to four words.
+// LOAD gets two granules, or the last one and zeros. A masked load would wait for the cache line beyond the object.
 #define LOAD \
-	MOVL        $0xf, AX       \
-	BZHIL       CX, AX, AX     \
-	KMOVB       AX, K1         \
-	VMOVDQU64.Z (SI), K1, Y22
+	VMOVDQU64    (SI), X22         \
+	LEAQ         16(SI), AX        \
+	CMPQ         CX, $4            \
+	CMOVQCS      SP, AX            \
+	VINSERTI64X2 $1, (AX), Y22, Y22
 
 #define FIND_UNALIGNED \
 	VPCMPEQB Y19, Y22, K3      \
@@ -96,28 +97,67 @@ keep:
 	RET
 
 last:
-	LOAD
-	JMP loaded
+	MOVL        $0xf, AX
+	BZHIL       CX, AX, AX
+	KMOVB       AX, K1
+	VMOVDQU64.Z (SI), K1, Y22
+	JMP         loaded
 
-TEXT ·sieveBatch(SB), NOSPLIT, $0-48
+// PREFETCH starts loading the item at R14, from the heap at R15. Of a described one it knows only the start.
+#define PREFETCH(again, done) \
+	MOVQ       (R14), AX              \
+	ADDQ       $8, R14                \
+	MOVL       AX, BX                 \
+	SHRQ       $const_offsetShift, AX \
+	ADDQ       R15, AX                \
+	INCL       BX                     \
+	ANDL       $const_codeMask, BX    \
+	SHLL       $4, BX                 \
+	PREFETCHT0 (AX)                   \
+	SUBL       $17, BX                \
+	JCS        done                   \
+again:                                \
+	PREFETCHT0 (AX)(BX*1)             \
+	SUBL       $64, BX                \
+	JHI        again                  \
+done:
+
+TEXT ·prefetchBatch(SB), NOSPLIT, $0-32
+	MOVQ base+0(FP), R15
+	MOVQ batch_base+8(FP), R14
+	MOVQ batch_len+16(FP), CX
+	JMP  check
+
+item:
+	PREFETCH(line, check)
+	DECQ CX
+	JGE  item
+	RET
+
+TEXT ·sieveBatch(SB), NOSPLIT, $16-56
+	MOVQ $0, 0(SP)
+	MOVQ $0, 8(SP)
 	MOVQ s+0(FP), AX
 	PREPARE
 	MOVQ sieve_base(AX), R15
 	MOVQ batch+8(FP), R11
-	MOVQ length+16(FP), R12
-	MOVQ first+24(FP), DI
+	MOVQ next+16(FP), R14
+	MOVQ length+24(FP), R12
+	MOVQ first+32(FP), DI
 	MOVQ R11, R13
 	LEAQ (R11)(R12*8), R12
 
 item:
 	CMPQ  R11, R12
 	JAE   done
+	PREFETCH(line, prefetched)
 	MOVQ  (R11), DX
 	ADDQ  $8, R11
 	MOVL  DX, CX
 	ANDL  $const_codeMask, CX
-	CMPL  CX, $const_codeMask
-	JEQ   leave
+	LEAL  -1(CX), AX
+	CMPL  AX, $(const_codeMask-1)
+	JAE   leave
 	MOVQ  DX, SI
 	SHRQ  $const_offsetShift, SI
 	ADDQ  R15, SI
@@ -151,8 +191,8 @@ leave:
 	JMP  item
 
 done:
-	FINISH(first+24(FP), count+32(FP))
+	FINISH(first+32(FP), count+40(FP))
 	SUBQ batch+8(FP), R13
 	SHRQ $3, R13
-	MOVQ R13, left+40(FP)
+	MOVQ R13, left+48(FP)
 	RET

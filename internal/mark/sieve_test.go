@@ -106,7 +106,7 @@ func TestSieveOfBatches(t *testing.T) {
 			}
 		}
 		s := m.sieve()
-		count, left := s.batch(batch, &m.scratch.candidates[0])
+		count, left := s.batch(batch, slices.Clone(batch), &m.scratch.candidates[0])
 		got, gotDescribed := slices.Clone(m.scratch.candidates[:count]), []work(nil)
 		for _, item := range batch[:left] {
 			if item&codeMask == codeMask {

@@ -44,10 +44,8 @@ func Pause()
 //go:noescape
 func Prefetch(words *Addr, count int, base Addr, shift uint)
 
-// PrefetchSpans is Prefetch for both ends of spans, whose lengths in 16 bytes are the words' low six bits.
-//
-//go:noescape
-func PrefetchSpans(words *Addr, count int, base Addr, shift uint)
+// PrefetchRange starts loading a range that is not empty.
+func PrefetchRange(r Range)
 
 // PrefetchGranules starts loading base + 16*i for each bit i that is set.
 func PrefetchGranules(base Addr, set uint64)

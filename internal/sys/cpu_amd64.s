@@ -65,28 +65,15 @@ check:
 	JB   next
 	RET
 
-TEXT ·PrefetchSpans(SB), NOSPLIT, $0-32
-	MOVQ words+0(FP), SI
-	MOVQ count+8(FP), BX
-	MOVQ base+16(FP), DI
-	MOVQ shift+24(FP), CX
-	LEAQ (SI)(BX*8), BX
-	JMP  check
+TEXT ·PrefetchRange(SB), NOSPLIT, $0-16
+	MOVQ r_Start+0(FP), AX
+	MOVQ r_End+8(FP), BX
 
 next:
-	MOVQ       (SI), AX
-	MOVQ       AX, DX
-	SHRQ       CX, AX
-	ADDQ       DI, AX
-	ANDL       $63, DX
-	SHLL       $4, DX
 	PREFETCHT0 (AX)
-	PREFETCHT0 -1(AX)(DX*1)
-	ADDQ       $8, SI
-
-check:
-	CMPQ SI, BX
-	JB   next
+	ADDQ       $64, AX
+	CMPQ       AX, BX
+	JB         next
 	RET
 
 TEXT ·PrefetchGranules(SB), NOSPLIT, $0-16

@@ -8,19 +8,23 @@
 
 static inline bool is_immortal(unsigned kind) { return kind == TANSU_UNCOLLECTABLE || kind == TANSU_POINTER_FREE_UNCOLLECTABLE; }
 
-/* The calling thread's bin for a size that is already padded, or NULL if the request is not that simple. */
+/* The calling thread's bin for a size, or NULL if the request is not that simple. */
 static inline struct tansu_bin *bin_for(size_t size, size_t padding, unsigned kind) {
     struct tansu_thread *self = tansu_local.thread;
-    if (!likely(self && size < TANSU_MAX_SMALL)) return NULL;
-    size_t size_class = tansu_view.class_of[(size + padding + TANSU_GRANULE - 1) / TANSU_GRANULE];
-    if (kind <= TANSU_NORMAL) {
-        struct tansu_bin *bin = &self->cache.common[kind][size_class];
-        __asm__("" : "+r"(bin)); /* or gcc computes the address once for each field */
-        if (!bin) __builtin_unreachable();
-        return bin;
-    }
-    if (kind >= TANSU_KINDS || !self->cache.by_kind[kind]) return NULL;
-    return &self->cache.by_kind[kind][size_class];
+    if (!likely(self && kind < TANSU_KINDS)) return NULL;
+    struct tansu_bin *bins = kind <= TANSU_NORMAL ? self->cache.common[kind] : self->cache.by_kind[kind], *bin;
+    if (kind > TANSU_NORMAL && !bins) return NULL;
+    /* The table would double the time from the size to the object. */
+    size_t last_byte = size + padding - 1;
+    if (likely(last_byte < TANSU_EVEN_CLASSES_END))
+        bin = (struct tansu_bin *)((char *)(bins + 1) + (last_byte & -TANSU_GRANULE) * (sizeof *bin / TANSU_GRANULE));
+    else if (size < TANSU_MAX_SMALL)
+        bin = &bins[tansu_view.class_of[(size + padding + TANSU_GRANULE - 1) / TANSU_GRANULE]];
+    else
+        return NULL;
+    __asm__("" : "+r"(bin)); /* or gcc computes the address once for each field */
+    if (!bin) __builtin_unreachable();
+    return bin;
 }
 
 static inline void *take(struct tansu_bin *bin) {
