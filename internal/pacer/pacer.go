@@ -95,14 +95,29 @@ func (p *Pacer) Record(cycle Cycle) {
 	if p.growing++; (cycle.Scanned + cycle.PointerFree).Less(p.Live()) < cycle.Allocated/4*3 {
 		p.growing = 0
 	}
-	// Memory is judged at its peak, so a passing peak of live data must not be multiplied.
 	copy(p.earlier[1:], p.earlier[:])
-	p.earlier[0], p.lasting, p.lastingLive = p.last, cycle.work(), cycle.live()
-	for i := 0; i < len(p.earlier) && p.growing < 2; i++ {
-		p.lasting, p.lastingLive = min(p.lasting, p.earlier[i].work()), min(p.lastingLive, p.earlier[i].live())
-	}
+	p.earlier[0], p.last = p.last, cycle
+	p.lasting, p.lastingLive = p.lastingPart((*Cycle).work), p.lastingPart((*Cycle).live)
 	// One quiet cycle, such as one that the program asked for, does not undo the others.
-	p.last, p.affordable = cycle, max(wanted, p.affordable/4*3, leastAllowance)
+	p.affordable = max(wanted, p.affordable/4*3, leastAllowance)
+}
+
+// lastingPart says how much of the last cycle's measure is there to stay. Memory is
+// judged at its peak, so a passing peak must not be multiplied; but a steady rise is none.
+func (p *Pacer) lastingPart(measure func(*Cycle) sys.Size) sys.Size {
+	latest := measure(&p.last)
+	least, later, rising := latest, latest, true
+	for i := range p.earlier {
+		earlier := measure(&p.earlier[i])
+		least, later, rising = min(least, earlier), earlier, rising && later >= earlier/16*15
+	}
+	switch {
+	case p.growing >= 2:
+		return latest
+	case rising && p.earlier[len(p.earlier)-1].Allocated > 0:
+		return max(least, latest/8*7)
+	}
+	return least
 }
 
 // scale returns size * numerator / denominator, or a huge size if that overflows.
