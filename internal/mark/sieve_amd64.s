@@ -77,6 +77,23 @@ TEXT ·sieveWords(SB), NOSPLIT, $0-41
 	XORL R9, R9
 	MOVL $1, R10
 
+	// Long ranges are often nothing but zeros and small numbers. The test for that is made again every 64 words.
+skip:
+	CMPQ       CX, $16
+	JBE        next
+	TESTQ      R8, R8
+	JNZ        next
+	VMOVDQU64  (SI), Y22
+	VMOVDQU64  32(SI), Y23
+	VPTERNLOGQ $0xfe, 64(SI), Y23, Y22
+	VPORQ      96(SI), Y22, Y22
+	VPCMPUQ    $5, Y16, Y22, K2
+	KORTESTB   K2, K2
+	JNZ        next
+	ADDQ       $128, SI
+	SUBQ       $16, CX
+	JMP        skip
+
 next:
 	CMPQ      CX, $4
 	JB        last
@@ -89,8 +106,13 @@ loaded:
 
 keep:
 	KEEP
-	SUBQ $4, CX
-	JA   next
+	SUBQ  $4, CX
+	JBE   done
+	TESTB $60, CX
+	JNZ   next
+	JMP   skip
+
+done:
 	FINISH(first+24(FP), count+32(FP))
 	TESTQ R9, R9
 	SETNE more+40(FP)

@@ -32,6 +32,7 @@ func newSieveBench(t *testing.T) *sieveBench {
 func (b *sieveBench) fill(t *rapid.T) {
 	bytes := b.heap.Base.Span(benchWords * sys.WordSize).Bytes()
 	copy(bytes, rapid.SliceOfN(rapid.SampledFrom([]byte{0, 0, 0, 1, 'a', byte(b.heap.Base >> 40), 0xff}), len(bytes), len(bytes)).Draw(t, "noise"))
+	clear(bytes[:rapid.SampledFrom([]int{0, len(bytes) / 2, len(bytes)}).Draw(t, "zeros")])
 	for range rapid.IntRange(0, 100).Draw(t, "pointers") {
 		target := b.heap.Base + sys.Addr(rapid.OneOf(rapid.IntRange(-2, 2), rapid.IntRange(int(b.heap.Size)-2, int(b.heap.Size)+2), rapid.IntRange(0, 9999)).Draw(t, "offset"))
 		tag := rapid.SampledFrom([]uint64{0, 0, 1, 0xfff8}).Draw(t, "tag")

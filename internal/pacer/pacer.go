@@ -115,7 +115,7 @@ func (p *Pacer) lastingPart(measure func(*Cycle) sys.Size) sys.Size {
 	case p.growing >= 2:
 		return latest
 	case rising && p.earlier[len(p.earlier)-1].Allocated > 0:
-		return max(least, latest/8*7)
+		return max(min(measure(&p.earlier[0]), latest), latest/8*7)
 	}
 	return least
 }
