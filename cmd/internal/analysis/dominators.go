@@ -51,7 +51,7 @@ func (h *Heap) dominators() *dominatorSearch {
 }
 
 func (d *dominatorSearch) search() {
-	const likelyNext = 4 // of the last targets
+	const likelyNext = 6 // of the stack's entries
 	type visit struct {
 		object snapshot.Object
 		parent vertex
@@ -77,16 +77,13 @@ func (d *dominatorSearch) search() {
 				w := vertex(len(d.items))
 				d.Progress.Tick(uint32(w))
 				d.items, d.parents = append(d.items, item(next.object)), append(d.parents, next.parent)
-				targets := d.Targets(next.object)
-				for _, target := range targets[max(len(targets)-likelyNext, 0):] {
-					if target != snapshot.None {
-						d.Prefetch(target)
-					}
-				}
-				for _, target := range targets {
+				for _, target := range d.Targets(next.object) {
 					if target != snapshot.None && !seen.has(target) {
 						stack = append(stack, visit{target, w})
 					}
+				}
+				for _, soon := range stack[max(len(stack)-likelyNext, 0):] {
+					d.Prefetch(soon.object)
 				}
 			}
 		}
@@ -102,16 +99,30 @@ func (d *dominatorSearch) search() {
 // An arc is an edge between vertices.
 type arc struct{ from, to vertex }
 
-// arcs passes on all edges in batches. Short loops over a batch let the processor wait for many cache misses at once.
+// arcs passes on all edges in batches, to another goroutine. Short loops over a batch let the processor wait for many cache misses at once.
 func (d *dominatorSearch) arcs(step string, use func([]arc)) {
+	const batches, batchSize = 4, 1 << 15
 	d.Progress.Step(step, uint64(d.Count()))
-	batch := make([]arc, 0, 1024)
+	full, empty := make(chan []arc, batches), make(chan []arc, batches)
+	for range batches {
+		empty <- make([]arc, 0, batchSize)
+	}
+	var user sync.WaitGroup
+	user.Go(func() {
+		for batch := range full {
+			use(batch)
+			empty <- batch[:0]
+		}
+	})
+	defer user.Wait()
+	defer close(full)
+	batch := <-empty
 	flush := func() {
 		for i := range batch {
 			batch[i].to = d.vertices[batch[i].to]
 		}
-		use(batch)
-		batch = batch[:0]
+		full <- batch
+		batch = <-empty
 	}
 	add := func(from vertex, target snapshot.Object) {
 		if batch = append(batch, arc{from, vertex(target)}); len(batch) == cap(batch) {
