@@ -8,7 +8,7 @@ interface
 implementation
 
 uses
-  gc, tansu_base, tansu_fields, tansu_heap, tansu_instances, tansu_scrub, tansu_threadvars, BaseUnix, Unix;
+  gc, tansu_base, tansu_fields, tansu_heap, tansu_instances, tansu_scrub, tansu_threadvars, BaseUnix, InitC, Unix;
 
 const
   PutFirst = 'begin the uses clause of the program or library with "gc, gcall"';
@@ -46,6 +46,16 @@ begin
   Protect(Method, PROT_READ or PROT_EXEC);
 end;
 
+function fork: TPid; cdecl; external 'c';
+
+{ FpFork runs no fork handler, so its child could inherit the collector's lock from another thread, and never allocate. }
+function ForkWithHandlers: TPid;
+begin
+  Result := fork;
+  if Result < 0 then
+    FpSetErrno(FpGetCErrno);
+end;
+
 { Runs when every unit has started. A manager that passes its calls on to ours does no harm. }
 procedure CheckHeapIsStillOurs;
 begin
@@ -71,4 +81,5 @@ initialization
   Redirect(PVmt(TObject).vNewInstance, @NewCollected);
   Redirect(PVmt(TObject).vFreeInstance, @ReleaseCollected);
   Redirect(@TObject.Free, @FreeUnlessUnknown);
+  Redirect(@FpFork, @ForkWithHandlers);
 end.

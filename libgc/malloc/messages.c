@@ -4,17 +4,22 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <mqueue.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/msg.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* Pointers travel in short messages. */
-enum { LONGEST_EXAMINED = 512 };
+#undef fwrite_unlocked
 
 #define EACH_CALL(apply) \
-    apply(write) apply(writev) apply(send) apply(sendto) apply(sendmsg) apply(mq_send) apply(sigqueue) apply(pthread_sigqueue)
+    apply(write) apply(writev) apply(vmsplice) apply(fwrite) apply(fwrite_unlocked) apply(eventfd_write) \
+    apply(send) apply(sendto) apply(sendmsg) apply(sendmmsg) apply(mq_send) apply(mq_timedsend) apply(msgsnd) \
+    apply(sigqueue) apply(pthread_sigqueue)
 #define DECLARE(name) __typeof__(name) *name;
 #define FIND(name) next.name = dlsym(RTLD_NEXT, #name);
 
@@ -33,16 +38,30 @@ static bool is_channel(int fd) {
     return channel;
 }
 
-/* Without a descriptor, fd is -1. */
-static void examine(int fd, const void *message, size_t size) {
-    for (size_t at = 0; at + sizeof(void *) <= size && size <= LONGEST_EXAMINED; at++) {
-        void *word;
-        memcpy(&word, (const char *)message + at, sizeof word);
-        if (is_in_heap(word) && !tansu_pointers_left && tansu_base(word)) {
-            if (is_channel(fd)) __atomic_store_n(&tansu_pointers_left, true, __ATOMIC_SEQ_CST);
-            return;
+/* A pointer ends in one of the heap's sixth bytes, and two zeros. Most messages are text, and have no zero. */
+static bool holds_pointer(const char *message, size_t size) {
+    enum { SIXTH = 5 };
+    if (size < sizeof(void *) || tansu_pointers_left || !memchr(message, 0, size)) return false;
+    const char *end = message + size;
+    for (uintptr_t top = tansu_view.base >> 8 * SIXTH; top <= (tansu_view.base + tansu_view.size) >> 8 * SIXTH; top++) {
+        for (const char *at = message + SIXTH; (at = memmem(at, end - at, &top, sizeof top - SIXTH)); at++) {
+            void *word;
+            memcpy(&word, at - SIXTH, sizeof word);
+            if (is_in_heap(word) && tansu_base(word)) return true;
         }
     }
+    return false;
+}
+
+/* Without a descriptor, fd is -1. */
+static void examine(int fd, const void *message, size_t size) {
+    if (holds_pointer(message, size) && is_channel(fd)) __atomic_store_n(&tansu_pointers_left, true, __ATOMIC_SEQ_CST);
+}
+
+/* Nothing can be put between stdio and the kernel, so a message is examined as it enters the stream. */
+static size_t after_buffering(FILE *stream, const void *items, size_t size, size_t count) {
+    if (stream->_fileno >= 0) examine(stream->_fileno, items, size * count);
+    return count;
 }
 
 static ssize_t after_sending(int fd, const struct iovec *parts, ssize_t sent) {
@@ -58,6 +77,23 @@ static ssize_t after_sending_one(int fd, const void *message, ssize_t sent) {
 ssize_t write(int fd, const void *message, size_t size) { return after_sending_one(fd, message, NEXT(write)(fd, message, size)); }
 ssize_t writev(int fd, const struct iovec *parts, int count) { return after_sending(fd, parts, NEXT(writev)(fd, parts, count)); }
 
+ssize_t vmsplice(int fd, const struct iovec *parts, size_t count, unsigned flags) {
+    return after_sending(fd, parts, NEXT(vmsplice)(fd, parts, count, flags));
+}
+
+size_t fwrite(const void *items, size_t size, size_t count, FILE *stream) {
+    return after_buffering(stream, items, size, NEXT(fwrite)(items, size, count, stream));
+}
+
+size_t fwrite_unlocked(const void *items, size_t size, size_t count, FILE *stream) {
+    return after_buffering(stream, items, size, NEXT(fwrite_unlocked)(items, size, count, stream));
+}
+
+int eventfd_write(int fd, eventfd_t value) {
+    examine(-1, &value, sizeof value);
+    return NEXT(eventfd_write)(fd, value);
+}
+
 ssize_t send(int fd, const void *message, size_t size, int flags) {
     return after_sending_one(fd, message, NEXT(send)(fd, message, size, flags));
 }
@@ -71,10 +107,27 @@ ssize_t sendmsg(int fd, const struct msghdr *message, int flags) {
     return sent > 0 ? after_sending(fd, message->msg_iov, sent) : sent;
 }
 
-int mq_send(mqd_t queue, const char *message, size_t size, unsigned priority) {
-    int result = NEXT(mq_send)(queue, message, size, priority);
+int sendmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags) {
+    int sent = NEXT(sendmmsg)(fd, messages, count, flags);
+    for (int i = 0; i < sent; i++) after_sending(fd, messages[i].msg_hdr.msg_iov, messages[i].msg_len);
+    return sent;
+}
+
+static int after_queueing(const void *message, size_t size, int result) {
     if (result == 0) examine(-1, message, size);
     return result;
+}
+
+int mq_send(mqd_t queue, const char *message, size_t size, unsigned priority) {
+    return after_queueing(message, size, NEXT(mq_send)(queue, message, size, priority));
+}
+
+int mq_timedsend(mqd_t queue, const char *message, size_t size, unsigned priority, const struct timespec *deadline) {
+    return after_queueing(message, size, NEXT(mq_timedsend)(queue, message, size, priority, deadline));
+}
+
+int msgsnd(int queue, const void *message, size_t size, int flags) {
+    return after_queueing(message, sizeof(long) + size, NEXT(msgsnd)(queue, message, size, flags));
 }
 
 int sigqueue(pid_t process, int signal, const union sigval value) {

@@ -1,10 +1,14 @@
 /* Ways of hiding a pointer that can be noticed. Reclaiming stops, and one line says why. */
 #include "blocks.h"
 
+#include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/seccomp.h>
+#include <mqueue.h>
+#include <sys/eventfd.h>
+#include <sys/msg.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -67,6 +71,74 @@ SENT(written_to_a_socket, open_socket_pair, write(ends[1], &message, sizeof mess
 SENT(sent_to_a_socket, open_socket_pair, send(ends[1], &message, sizeof message, 0), "socket")
 SENT(sent_to_an_address, open_socket_pair, sendto(ends[1], &message, sizeof message, 0, NULL, 0), "socket")
 SENT(sent_as_a_message, open_socket_pair, sendmsg(ends[1], &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0), "socket")
+
+SENT(sent_among_messages, open_socket_pair,
+     sendmmsg(ends[1], &(struct mmsghdr){.msg_hdr = {.msg_iov = parts, .msg_iovlen = 2}}, 1, 0) * sizeof message, "socket")
+
+static size_t write_in_long_message(const void *message, size_t size) {
+  char text[700];
+  memset(text, 'n', sizeof text);
+  memcpy(text + sizeof text - size, message, size);
+  return write(ends[1], text, sizeof text);
+}
+
+static size_t write_through(size_t (*put)(const void *, size_t, size_t, FILE *), const void *message, size_t size) {
+  static FILE *stream;
+  stream = stream ?: fdopen(ends[1], "w");
+  size_t written = put(message, size, 1, stream) * size;
+  CHECK_EQ(fflush(stream), 0);
+  return written;
+}
+
+SENT(written_in_a_long_message, pipe, write_in_long_message(&message, sizeof message), "pipe")
+SENT(written_through_stdio, pipe, write_through(fwrite, &message, sizeof message), "pipe")
+SENT(written_through_unlocked_stdio, pipe, write_through(fwrite_unlocked, &message, sizeof message), "pipe")
+
+static void count_in_an_eventfd(UNUSED size_t index, char *block) {
+  CHECK_EQ(eventfd_write(eventfd(0, 0), (eventfd_t)block), 0);
+}
+
+CASE(counted_in_an_eventfd) {
+  check_stops(count_in_an_eventfd, "pipe");
+}
+
+static void splice_first(size_t index, char *block) {
+  if (index == 0)
+    CHECK_EQ(vmsplice(ends[1], &(struct iovec){&block, sizeof block}, 1, 0), sizeof block);
+}
+
+CASE(spliced_into_a_pipe) {
+  CHECK_EQ(pipe(ends), 0);
+  check_stops(splice_first, "pipe");
+}
+
+static void put_in_a_system_v_queue(UNUSED size_t index, char *block) {
+  struct { long type; char *block; } message = {1, block};
+  int queue = msgget(IPC_PRIVATE, 0600);
+  if (queue < 0)
+    skip_for("System V queues are not available");
+  int result = msgsnd(queue, &message, sizeof block, 0);
+  CHECK_EQ(msgctl(queue, IPC_RMID, NULL), 0);
+  CHECK_EQ(result, 0);
+}
+
+CASE(sent_to_a_system_v_queue) {
+  check_stops(put_in_a_system_v_queue, "pipe");
+}
+
+static void put_in_a_posix_queue(UNUSED size_t index, char *block) {
+  char name[32];
+  snprintf(name, sizeof name, "/tansu-%d", getpid());
+  mqd_t queue = mq_open(name, O_CREAT | O_WRONLY, 0600, &(struct mq_attr){.mq_maxmsg = 1, .mq_msgsize = sizeof block});
+  if (queue < 0)
+    skip_for("POSIX queues are not available");
+  CHECK_EQ(mq_unlink(name), 0);
+  CHECK_EQ(mq_timedsend(queue, (char *)&block, sizeof block, 0, &(struct timespec){0}), 0);
+}
+
+CASE(sent_to_a_posix_queue) {
+  check_stops(put_in_a_posix_queue, "pipe");
+}
 
 static void block_first_real_time_signal(void) {
   sigset_t set;
@@ -147,6 +219,14 @@ CASE(plain_data_in_a_pipe_stops_nothing) {
   CHECK_EQ(write(ends[1], text, 1000), 1000);
   CHECK_EQ(write(ends[1], &ends, sizeof ends), sizeof ends);
   CHECK_GT(dprintf(ends[1], "%p", text), 0);
+  hold_and_collect();
+}
+
+CASE(pointers_in_a_file_or_a_memory_stream_stop_nothing) {
+  char *block = filled(1000, 'x'), *text;
+  size_t size;
+  CHECK_EQ(fwrite(&block, sizeof block, 1, tmpfile()), 1);
+  CHECK_EQ(fwrite(&block, sizeof block, 1, open_memstream(&text, &size)), 1);
   hold_and_collect();
 }
 

@@ -220,7 +220,7 @@ begin
   TProbe.Create;
 end;
 
-{ FpFork is a raw system call, so no fork handler runs. }
+{ Without gcall, FpFork is a raw system call, so no fork handler runs. }
 procedure RawFork;
 var
   Child: TPid;
@@ -238,6 +238,34 @@ begin
   ExpectEqual(Status, 0, 'the child''s status');
 end;
 
+{$ifdef GCALL}
+{ TProcess forks in this way, and its child makes strings before it calls exec. }
+procedure ForkBesideACollection;
+var
+  Collector: TThreadID;
+  Child: TPid;
+  Status: cint;
+  Round: Integer;
+begin
+  Collector := BeginThread(@KeepCollecting);
+  for Round := 1 to 20 do
+  begin
+    Sleep(1);
+    Child := FpFork;
+    if Child = 0 then
+    begin
+      FpAlarm(20);
+      FpExit(Ord(Length(StringOfChar('x', 100000)) <> 100000));
+    end;
+    Status := -1;
+    FpWaitPid(Child, Status, 0);
+    ExpectEqual(Status, 0, 'the child''s status');
+  end;
+  Done := 1;
+  WaitForThreadTerminate(Collector, 0);
+end;
+{$endif}
+
 initialization
   AddCase('graft_with_plain_objects', @GraftPlain);
   AddCase('graft_with_destructors', @GraftWithDestructors);
@@ -249,4 +277,7 @@ initialization
   AddCase('TThreads_freed_dropped_or_freeing_themselves', @Workers);
   AddCase('waits_are_not_interrupted', @Waits);
   AddCase('raw_fork', @RawFork);
+  {$ifdef GCALL}
+  AddCase('fork_beside_a_collection', @ForkBesideACollection);
+  {$endif}
 end.
