@@ -35,6 +35,7 @@ var (
 var featuresBoehmLacks = []string{
 	"unknown-threads", "thread-locals", "keys", "signal-stacks",
 	"undeclared-fibers", "registered-fibers", "root-range-fibers", "unloading", "steps", "movable-objects",
+	"weak-references", "instances",
 }
 
 // The torture program, compiled but not yet linked with a collector.

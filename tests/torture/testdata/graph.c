@@ -3,8 +3,16 @@
 #include "torture.h"
 
 #include <stdlib.h>
+#include <tansu.h>
 
-enum { ROOT_COUNT = 16, SHADOW_COUNT = 4096, LONGEST_WALK = 12 };
+/* Boehm lacks these, and the program must link with it too. */
+#pragma weak tansu_make_weak
+#pragma weak tansu_weak_get
+#pragma weak tansu_new_weak_table
+#pragma weak tansu_weak_table_put
+#pragma weak tansu_weak_table_get
+
+enum { ROOT_COUNT = 16, SHADOW_COUNT = 4096, LONGEST_WALK = 12, NOTE_CELLS = 3 };
 
 struct shadow_edge {
   struct shadow *target;
@@ -18,6 +26,7 @@ struct shadow {
   struct attachment attachment;
   hidden_pointer weak; /* what the node's weak field holds until it is cleared */
   void *link;          /* cleared if the collector takes the node for dead */
+  tansu_weak reference; /* 0, or else the node is also a key of its graph's table */
   bool reached;
   struct shadow *next; /* among the unused, or those that an audit has yet to check */
 };
@@ -31,6 +40,7 @@ struct shadows {
 struct graph {
   struct shadows *shadows;
   void *batch;
+  tansu_weak_table *notes; /* has the only pointers to its values */
   char *roots[ROOT_COUNT];
 };
 
@@ -45,6 +55,8 @@ struct graph *new_graph(void) {
   struct graph *graph = allocate_cleared(sizeof *graph);
   graph->shadows = calloc(1, sizeof *graph->shadows);
   REQUIRE(graph->shadows != NULL);
+  if (plan.has[WEAK_REFERENCES])
+    REQUIRE((graph->notes = tansu_new_weak_table()) != NULL);
   return graph;
 }
 
@@ -52,6 +64,8 @@ static struct node *checked_node(const struct shadow *shadow) {
   struct node *node = reveal(shadow->address);
   if (shadow->link == NULL)
     fail("the link to the reachable node %p was cleared", (void *)node);
+  if (shadow->reference != 0 && tansu_weak_get(shadow->reference) != node)
+    fail("the weak reference to the reachable node %p was cleared", (void *)node);
   if (node->stamp != shadow->stamp)
     fail("the reachable node %p has the stamp %#lx for %#lx", (void *)node, node->stamp, shadow->stamp);
   check_node_contents(node, "a graph");
@@ -102,6 +116,8 @@ static void check_reachable_nodes(struct graph *graph) {
     pending = shadow->next;
     struct node *node = checked_node(shadow);
     check_attachment(&shadow->attachment);
+    if (shadow->reference != 0)
+      check_tree(tansu_weak_table_get(graph->notes, node), node->stamp, NOTE_CELLS, "a weak table");
     for (size_t i = 0; i < node->edge_count; i++)
       reach(node_edge(node, shadow, i), &pending);
   }
@@ -185,6 +201,10 @@ static void insert_node(struct graph *graph, struct random *random) {
   shadow->address = hide(node);
   shadow->stamp = node->stamp;
   watch(random, shadow, node);
+  if (plan.has[WEAK_REFERENCES] && one_in(random, 6)) {
+    REQUIRE((shadow->reference = tansu_make_weak(node)) != 0);
+    REQUIRE(tansu_weak_table_put(graph->notes, node, build_tree(node->stamp, NOTE_CELLS)));
+  }
 
   struct edge edge = walk(graph, random);
   if (node->edge_count > 0)

@@ -5,6 +5,10 @@
 #include <gc_typed.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <tansu.h>
+
+/* Boehm lacks it, and the program must link with it too. */
+#pragma weak tansu_alloc_instance
 
 enum { BATCH_NODE_SIZE = 96 };
 
@@ -106,6 +110,15 @@ static void add_finalizer(struct node *node) {
     GC_register_finalizer_no_order(node, finalize, tree, NULL, NULL);
 }
 
+static void destroy(void *object) {
+  struct node *node = object;
+  check_node_and_children(node, "its destructor");
+  if (node->finalized++ != 0)
+    fail("node %p was destroyed twice", object);
+  if (mix(node->stamp) % 8 == 0)
+    replace_resurrected(node);
+}
+
 static void *take_from_batch(void **batch) {
   if (*batch == NULL)
     *batch = GC_malloc_many(BATCH_NODE_SIZE + GC_get_all_interior_pointers());
@@ -129,7 +142,9 @@ static struct node *allocate_node(struct random *random, size_t size, size_t edg
 /* batch holds the unused part of a list from GC_malloc_many. */
 struct node *new_node(struct random *random, void **batch) {
   uint64_t stamp = random_bits(random);
-  struct node *node = allocate_node(random, size_for(stamp), edge_count_for(stamp), batch);
+  bool is_instance = plan.has[INSTANCES] && one_in(random, 8);
+  struct node *node = is_instance ? tansu_alloc_instance(size_for(stamp), destroy)
+                                  : allocate_node(random, size_for(stamp), edge_count_for(stamp), batch);
   REQUIRE(node != NULL);
   require_cleared(node, size_for(stamp));
   node->stamp = stamp;
@@ -137,7 +152,7 @@ struct node *new_node(struct random *random, void **batch) {
   node->edge_count = edge_count_for(stamp);
   for (size_t i = 0; i < filler_words(node); i++)
     filler(node)[i] = stamp + i;
-  if (plan.has[FINALIZERS] && one_in(random, 10))
+  if (plan.has[FINALIZERS] && !is_instance && one_in(random, 10))
     add_finalizer(node);
   return node;
 }

@@ -41,6 +41,8 @@ static const struct {
     [NO_TRACKING] = {"no-tracking", 8},
     [MOVABLE_OBJECTS] = {"movable-objects", 60},
     [RELEASING] = {"releasing", 50},
+    [WEAK_REFERENCES] = {"weak-references", 50},
+    [INSTANCES] = {"instances", 50},
 };
 
 const char *const cycles_names[CYCLES_COUNT] = {"none", "full", "minor", "concurrent"};
