@@ -61,6 +61,21 @@ func TestProgramsAreUnharmed(t *testing.T) {
 	}
 }
 
+// Here most snapshots fall within a collection, and verify mode then checks what they left of it.
+func TestCollectionsAreUnharmed(t *testing.T) {
+	t.Parallel()
+	program := build(t, "unharmed.c")
+	for _, setting := range []string{"TANSU_STRESS=1", "TANSU_CYCLES=minor", "TANSU_CYCLES=concurrent"} {
+		t.Run(setting, func(t *testing.T) {
+			s := start(t, "env", "TANSU_VERIFY=1", setting, program.Path, "threads_come_and_go_and_allocate")
+			for range *rounds {
+				contains(t, top(t, s.snapshot()), "forgotten_cache")
+			}
+			s.finish()
+		})
+	}
+}
+
 func TestFirstProcessOfAContainer(t *testing.T) {
 	t.Parallel()
 	if result := run(t, "unshare", "--pid", "--fork", "--mount-proc", "true"); result.Err != nil {

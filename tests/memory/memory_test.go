@@ -38,7 +38,7 @@ func run(t *testing.T, program ctest.Program, on ctest.Leg, name string) {
 func TestPrograms(t *testing.T) {
 	for name, legs := range map[string][]ctest.Leg{
 		"release": {ctest.Default, untracked},
-		"limits":  {ctest.Default, untracked},
+		"limits":  {ctest.Default, ctest.Verify, untracked},
 		"movable": {
 			ctest.Default, ctest.Verify, ctest.Stress,
 			leg("minor", "TANSU_CYCLES=minor", "TANSU_VERIFY=1"), leg("concurrent", "TANSU_CYCLES=concurrent", "TANSU_VERIFY=1"),
