@@ -149,19 +149,5 @@ func stopFunction(stop function) sys.CFunc {
 	return stop.cFunc()
 }
 
-//export GC_disable
-func GC_disable() {
-	gc.Lock()
-	C.GC_dont_gc++
-	gc.Unlock()
-}
-
-//export GC_enable
-func GC_enable() {
-	gc.Lock()
-	C.GC_dont_gc--
-	gc.Unlock()
-}
-
 //export GC_is_disabled
 func GC_is_disabled() C.int { return cBool(C.GC_dont_gc != 0) }

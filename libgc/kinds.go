@@ -108,28 +108,17 @@ func GC_register_disclaim_proc(kind C.int, disclaim function, scanDead C.int) {
 	gc.Unlock()
 }
 
-// finalizedKind is 0 until GC_init_finalized_malloc.
-var finalizedKind C.int
-
 //export GC_init_finalized_malloc
 func GC_init_finalized_malloc() {
 	lockStarted()
-	if finalizedKind == 0 {
+	if C.tansu_finalized_kind == 0 {
 		const closureTag = 1
 		gc.Tracer.AddDisplacement(sys.WordSize)
 		gc.Tracer.AddDisplacement(closureTag)
 		gc.Tracer.AddDisplacement(diagnose.HeaderSize + closureTag)
 		kind := C.int(newKind(0, true, true))
 		GC_register_disclaim_proc(kind, function(shim(C.tansu_finalize_by_closure)), 1)
-		finalizedKind = kind
+		C.tansu_finalized_kind = kind
 	}
 	gc.Unlock()
-}
-
-//export tansu_finalized_kind
-func tansu_finalized_kind() C.int {
-	if finalizedKind == 0 {
-		GC_init_finalized_malloc()
-	}
-	return finalizedKind
 }

@@ -11,7 +11,7 @@ import (
 //
 // It works in batches, in two passes. The first copies out the words that point
 // into the heap, and has no branch that depends on them. The second looks up their
-// states. Each pass's memory is prefetched while the other runs.
+// states. A batch's objects are prefetched during the first pass of the one before.
 type Marker struct {
 	tracer *Tracer
 	heap   *heap.Heap

@@ -123,3 +123,22 @@ func TestAllowanceObeysTheSettingsAfterAnyCycles(t *testing.T) {
 		}
 	})
 }
+
+// record gives a busy program's pacer one cycle for each size of the survivors, in MiB.
+func record(survivors ...int) (pace pacer.Pacer) {
+	for _, size := range survivors {
+		pace.Record(pacer.Cycle{Allocated: 200 * sys.MiB, Scanned: sys.Size(size) * sys.MiB, Running: sys.Second, Collecting: sys.Second})
+	}
+	return pace
+}
+
+func TestSteadyRiseEarnsRoomAndAPassingPeakDoesNot(t *testing.T) {
+	steady, rising, peak := record(300, 300, 300, 300), record(100, 160, 220, 300), record(100, 220, 100, 300)
+	full := steady.Allowance(defaults)
+	if got := rising.Allowance(defaults); got < full/8*7 || got > full {
+		t.Errorf("a rising heap is allowed %d MiB, and a steady one %d", got/sys.MiB, full/sys.MiB)
+	}
+	if got := peak.Allowance(defaults); got > full/2 {
+		t.Errorf("a passing peak is allowed %d MiB, and a steady heap %d", got/sys.MiB, full/sys.MiB)
+	}
+}

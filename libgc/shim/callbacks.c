@@ -68,24 +68,6 @@ void tansu_idle(void) {
     then_finalize(0);
 }
 
-/* Every read of a disappearing link takes the lock, so the case without contention stays out of Go. */
-void *GC_call_with_alloc_lock(GC_fn_type function, void *data) {
-    enum { UNLOCKED, LOCKED };
-    struct tansu_lock *lock = &tansu_view.lock;
-    if (__libc_single_threaded ? lock->state == UNLOCKED && (lock->state = LOCKED) : __sync_bool_compare_and_swap(&lock->state, UNLOCKED, LOCKED))
-        lock->holder = &tansu_local, lock->depth = 1;
-    else
-        GC_alloc_lock();
-    void *result = function(data);
-    if (lock->depth == 1 && __atomic_load_n(&lock->state, __ATOMIC_RELAXED) == LOCKED) {
-        lock->holder = NULL, lock->depth = 0;
-        __atomic_store_n(&lock->state, UNLOCKED, __ATOMIC_RELEASE);
-    } else {
-        GC_alloc_unlock();
-    }
-    return result;
-}
-
 void *GC_call_with_stack_base(GC_stack_base_func function, void *data) {
     struct GC_stack_base base = {&base};
     void *result = function(&base, data);

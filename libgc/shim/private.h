@@ -82,7 +82,6 @@ void *tansu_refuse_null_layout(void);
 int tansu_collect_a_little(void);
 bool tansu_next_finalizer(void **object, GC_finalization_proc *finalizer, void **data);
 bool tansu_queue_all_finalizers(void);
-int tansu_finalized_kind(void);
 void *tansu_annotate(void *base, size_t size, const char *file, int line);
 bool tansu_annotation(void *body, size_t *size, int *kind);
 struct tansu_launch *tansu_new_launch(void *(*start)(void *), void *argument, bool joinable);

@@ -212,6 +212,7 @@ extern struct tansu_signalling tansu_own_signalling, *tansu_signalling;
 extern struct tansu_barrier tansu_barrier;
 extern struct tansu_errand tansu_errand;
 extern int tansu_finalizers_due;
+extern int tansu_finalized_kind; /* 0 until GC_init_finalized_malloc */
 extern struct tansu_due tansu_dying;
 extern const char *tansu_weak_entries;
 

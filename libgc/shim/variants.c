@@ -68,9 +68,12 @@ void *GC_gcj_malloc_ignore_off_page(size_t size, void *type) {
     return with_first_word(GC_generic_malloc_ignore_off_page(size, GC_gcj_kind), type);
 }
 
+int tansu_finalized_kind;
+
 void *GC_finalized_malloc(size_t size, const struct GC_finalizer_closure *closure) {
+    if (!likely(__atomic_load_n(&tansu_finalized_kind, __ATOMIC_ACQUIRE))) GC_init_finalized_malloc();
     /* The tag tells the closure from a free list's link. */
-    void **object = with_first_word(GC_malloc_kind(plus(size, sizeof closure), tansu_finalized_kind()), (const char *)closure + 1);
+    void **object = with_first_word(GC_malloc_kind(plus(size, sizeof closure), tansu_finalized_kind), (const char *)closure + 1);
     return object ? object + 1 : NULL;
 }
 
