@@ -57,6 +57,11 @@ func TestBadInput(t *testing.T) {
 		{"ulimit -f 8; tansu export cache --format chrome -o kept", "cannot write kept: file too large", 1},
 		{"tansu export cache --format allocations -o kept", "no allocation profile", 1},
 		{"tansu export cache --format xml -o kept", `"xml" is not a format`, 2},
+		{"tansu export cache -o ''", "needs the name of a file", 2},
+		{"tansu report cache -o -", "needs the name of a file", 2},
+		{"tansu why cache", "why needs a snapshot file and an address, and was given 1 argument", 2},
+		{"tansu snapshot 10 11 -o kept", "snapshot needs one process ID and -o FILE, and was given 2 arguments", 2},
+		{`tansu top "$(printf 'a\033[2J')"`, `cannot read a\x1b[2J: no such file`, 1},
 		{"tansu export cache -o ./cache", "is the snapshot itself", 2},
 	} {
 		result := f.try(bad.script)

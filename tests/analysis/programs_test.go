@@ -23,7 +23,7 @@ func TestForgottenCacheInC(t *testing.T) {
 		t.Fatalf("diff begins with %+v", grown)
 	}
 	example := grown.Groups[0].Example
-	for _, typed := range []string{example, strings.ToUpper(example), example[2:], example + "+100"} {
+	for _, typed := range []string{example, strings.ToUpper(example), example[2:], `\$` + example[2:], example + "+100"} {
 		why := f.ask("why later " + typed)
 		if steps := why.Path.Steps; why.Path.Root != cache || steps[0].Address != top.Holders[0].Address || steps[len(steps)-1].Address != example || why.Doubtful {
 			t.Errorf("why %s gives %+v", typed, why)
@@ -90,6 +90,21 @@ func TestClassesAreNamed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTansusOwnUnitsNameNoSite(t *testing.T) {
+	f := newFolder(t, "fpc")
+	f.run(`sed s/5000/50000/ "$DATA/cache.pas" >cache.pas; fpc -g $(pkg-config --cflags --libs tansu-pascal) cache.pas; tansu run --profile profile ./cache heap`)
+	if top := f.run("tansu top heap"); strings.Contains(top, "from TANSU_") || !strings.Contains(top, "TOrder") {
+		t.Errorf("top shows:\n%s", top)
+	}
+}
+
+// Crystal's names have an @, at which the linker cuts their copies among the dynamic symbols.
+func TestAnExportedNameStaysWhole(t *testing.T) {
+	f := newFolder(t)
+	f.run(compile + `"$DATA/cache.c" -rdynamic -o cache -Dstatic=; objcopy --redefine-sym 'forgotten_cache=*Cache@Store#all:Array(String)' cache`)
+	f.shows("./cache earlier later; tansu top later", "global Cache@Store#all:Array(String)")
 }
 
 func TestForgottenTableInGuile(t *testing.T) {

@@ -1,60 +1,31 @@
 package analysis
 
 import (
+	"cmp"
+
 	"tansu/cmd/internal/snapshot"
 	"tansu/cmd/internal/terminal"
 )
-
-// A Summary is all that Diff needs of a heap, so that only one is in memory at a time.
-// Roots and groups go by name, so snapshots of two runs can be compared.
-type Summary struct {
-	subject Subject
-	memory  Split
-	roots   map[string]*rootSummary // by lasting name
-}
-
-type rootSummary struct {
-	name   string
-	groups map[string]*Change // from nothing
-}
-
-// Summary takes a census of the heap.
-func (h *Heap) Summary() *Summary {
-	holdings := h.census(h.NodeGroups())
-	s := &Summary{h.Subject(), h.Split(), map[string]*rootSummary{}}
-	for id, held := range holdings {
-		if held.objects == 0 {
-			continue
-		}
-		lasting := h.Roots[id].lasting
-		root := entry(s.roots, lasting)
-		if root.groups == nil {
-			*root = rootSummary{h.Roots[id].Name, map[string]*Change{}}
-		} else {
-			root.name = lasting // it stands for several
-		}
-		for _, row := range h.groupRows(held.groups, nil) {
-			entry(root.groups, row.Name).add(Change{Bytes: int64(row.Bytes), Objects: int64(row.Objects), Now: row.Bytes, Example: row.Example})
-		}
-	}
-	return s
-}
 
 // A Change is the growth of a root or group, which is negative if it shrank.
 type Change struct {
 	Name    string `json:"name"`
 	Bytes   int64  `json:"bytes"`
 	Objects int64  `json:"objects"`
-	// Now and Example are of the later snapshot.
+	// Now and Example are of the later snapshot. Only a group has an example.
 	Now     snapshot.Size    `json:"now"`
 	Example snapshot.Address `json:"example,omitempty"`
 	// Groups is only for a root.
 	Groups []Change `json:"groups,omitempty"`
+
+	exampleGrowth int64 // of the example's cohort
 }
 
+// add keeps the example of the cohort that grew most, so that following it leads to the growth.
 func (c *Change) add(more Change) {
-	if more.Now > c.Now {
-		c.Example = more.Example
+	better := cmp.Or(cmp.Compare(more.exampleGrowth, c.exampleGrowth), cmp.Compare(more.Example, c.Example)) > 0
+	if more.Example != 0 && (c.Example == 0 || better) {
+		c.Example, c.exampleGrowth = more.Example, more.exampleGrowth
 	}
 	c.Bytes, c.Objects, c.Now = c.Bytes+more.Bytes, c.Objects+more.Objects, c.Now+more.Now
 }
@@ -73,38 +44,45 @@ type DiffReport struct {
 // Diff makes the report, with at most limit rows in each table, or all if that is 0.
 func Diff(before, after *Summary, limit int) *DiffReport {
 	report := &DiffReport{Before: before.subject, After: after.subject, MemoryBefore: before.memory, MemoryAfter: after.memory}
-	changes := map[string]*rootSummary{}
-	for _, side := range []*Summary{before, after} {
-		for lasting, root := range side.roots {
-			changed := entry(changes, lasting)
-			if changed.name = root.name; changed.groups == nil {
-				changed.groups = map[string]*Change{}
-			}
-			for name, group := range root.groups {
-				change := *group
-				if side == before {
-					change = Change{Bytes: -group.Bytes, Objects: -group.Objects}
-				}
-				entry(changed.groups, name).add(change)
-			}
+	byRoot, groups := map[string]map[string]*Change{}, map[string]*Change{}
+	for key, change := range cohortChanges(before, after) {
+		// The later samples name both sides, or a better guess would look like growth.
+		group, root := cmp.Or(key.group, after.samples.guess(key.niche)), cmp.Or(after.rootNames[key.root], before.rootNames[key.root])
+		if byRoot[root] == nil {
+			byRoot[root] = map[string]*Change{}
 		}
+		entry(byRoot[root], group.Name).add(change)
+		entry(groups, group.Name).add(change)
 	}
-	roots, groups := map[string]*Change{}, map[string]*Change{}
-	for _, changed := range changes {
-		root := entry(roots, changed.name)
-		for name, group := range changed.groups {
-			root.add(*group)
-			entry(groups, name).add(*group)
-			report.Total.add(*group)
-		}
-		root.Groups = mostGrown(changed.groups, groupsPerRoot)
+	roots := map[string]*Change{}
+	for name, changes := range byRoot {
+		roots[name] = sum(changes)
+		roots[name].Groups = mostGrown(changes, groupsPerRoot)
 	}
-	report.Total.Name, report.Total.Example = "live objects", 0
-	report.Roots, report.Groups = mostGrown(roots, limit), mostGrown(groups, limit)
-	for i := range report.Roots {
-		report.Roots[i].Example = 0
-	}
+	report.Total, report.Roots, report.Groups = *sum(groups), mostGrown(roots, limit), mostGrown(groups, limit)
+	report.Total.Name = "live objects"
 	return report
+}
+
+func cohortChanges(before, after *Summary) map[cohort]Change {
+	changes := map[cohort]Change{}
+	for _, side := range []*Summary{before, after} {
+		for key := range side.cohorts {
+			was, is := cmp.Or(before.cohorts[key], &headcount{}), cmp.Or(after.cohorts[key], &headcount{})
+			objects := is.objects - was.objects
+			bytes := objects * int64(key.size)
+			changes[key] = Change{Bytes: bytes, Objects: objects, Now: snapshot.Size(is.objects) * key.size, Example: is.example, exampleGrowth: bytes}
+		}
+	}
+	return changes
+}
+
+func sum(changes map[string]*Change) *Change {
+	var total Change
+	for _, change := range changes {
+		total.add(Change{Bytes: change.Bytes, Objects: change.Objects, Now: change.Now})
+	}
+	return &total
 }
 
 func mostGrown(changes map[string]*Change, limit int) []Change {

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 
 	"tansu/cmd/internal/snapshot"
@@ -25,10 +26,9 @@ type Groups struct {
 	List []Group
 
 	heap    *Heap
+	samples samples
 	ids     map[Group]GroupID
-	classes map[snapshot.ClassID]GroupID
-	sites   map[snapshot.SiteID]GroupID
-	shapes  map[shape]GroupID
+	known   map[traits]GroupID
 	// Neighbours are mostly alike, so the latest answer is kept.
 	latest      traits
 	latestGroup GroupID
@@ -40,20 +40,21 @@ type shape struct {
 	pointerFree bool
 }
 
-type traits struct {
-	shape
+// A label is what a snapshot says of one object. Most have none.
+type label struct {
 	class snapshot.ClassID
 	site  snapshot.SiteID
+}
+
+type traits struct {
+	label
+	niche
 }
 
 // Groups returns the heap's groups. Its List grows as Of and In meet new ones.
 func (h *Heap) Groups() *Groups {
 	if h.groups == nil {
-		h.groups = &Groups{
-			heap: h, ids: map[Group]GroupID{}, classes: map[snapshot.ClassID]GroupID{},
-			sites: map[snapshot.SiteID]GroupID{}, shapes: map[shape]GroupID{},
-		}
-		h.groups.borrowSites()
+		h.groups = &Groups{heap: h, samples: h.samples(), ids: map[Group]GroupID{}, known: map[traits]GroupID{}}
 	}
 	return h.groups
 }
@@ -69,49 +70,57 @@ func (g *Groups) Of(o snapshot.Object) GroupID { return g.In(g.heap.BlockOf(o), 
 
 // In returns the group of an object whose block is known.
 func (g *Groups) In(block *snapshot.Block, o snapshot.Object) GroupID {
-	t := traits{shapeOf(block), g.heap.Class(o), g.heap.Site(o)}
-	if t == g.latest {
-		return g.latestGroup
+	t := traits{g.heap.labelOf(o), niche{shape: shapeOf(block)}}
+	if t.label == (label{}) && g.samples[t.niche].split && g.heap.Reachable(o) {
+		t.niche = g.heap.nicheOf(block, o)
 	}
-	switch g.latest = t; {
-	case t.class != 0:
-		g.latestGroup = intern(g, g.classes, t.class, g.classGroup)
-	case t.site != 0:
-		g.latestGroup = intern(g, g.sites, t.site, g.siteGroup)
-	default:
-		g.latestGroup = intern(g, g.shapes, t.shape, shape.group)
+	if t != g.latest {
+		g.latest, g.latestGroup = t, g.intern(t)
 	}
 	return g.latestGroup
+}
+
+// intern gives one ID to all the traits whose groups have the same name.
+func (g *Groups) intern(t traits) GroupID {
+	id, found := g.known[t]
+	if found {
+		return id
+	}
+	group := cmp.Or(g.heap.givenGroup(t.label), g.samples.guess(t.niche))
+	if id, found = g.ids[group]; !found {
+		id, g.List = GroupID(len(g.List)), append(g.List, group)
+	}
+	g.known[t], g.ids[group] = id, id
+	return id
 }
 
 func shapeOf(block *snapshot.Block) shape {
 	return shape{block.SlotSize, block.Contents == format.PointerFree}
 }
 
-// intern gives one ID to all the keys whose groups have the same name.
-func intern[K comparable](g *Groups, known map[K]GroupID, key K, describe func(K) Group) GroupID {
-	id, found := known[key]
-	if found {
-		return id
+func (h *Heap) labelOf(o snapshot.Object) label { return label{h.Class(o), h.Site(o)} }
+
+// givenGroup returns the zero Group for no label, and for a call stack that never leaves Tansu.
+func (h *Heap) givenGroup(from label) Group {
+	group, known := h.given[from]
+	if !known {
+		group = h.nameLabel(from)
+		h.given[from] = group
 	}
-	group := describe(key)
-	if id, found = g.ids[group]; !found {
-		id, g.List = GroupID(len(g.List)), append(g.List, group)
-	}
-	known[key], g.ids[group] = id, id
-	return id
+	return group
 }
 
-func (g *Groups) classGroup(id snapshot.ClassID) Group {
-	class := g.heap.Classes[id]
-	if class.Language == format.SourceLine {
+func (h *Heap) nameLabel(from label) Group {
+	switch class := h.Classes[from.class]; {
+	case from.class != 0 && class.Language == format.SourceLine:
 		return Group{"from " + class.Name, "site"}
+	case from.class != 0:
+		return Group{symbols.ClassName(class), "class"}
 	}
-	return Group{symbols.ClassName(class), "class"}
-}
-
-func (g *Groups) siteGroup(site snapshot.SiteID) Group {
-	return Group{"from " + g.heap.Symbols.Callers(site)[0].String(), "site"}
+	if callers := h.Symbols.Callers(from.site); len(callers) > 0 && !callers[0].IsTansu() {
+		return Group{"from " + callers[0].String(), "site"}
+	}
+	return Group{}
 }
 
 func (s shape) group() Group {
@@ -123,30 +132,4 @@ func (s shape) group() Group {
 		name += " pointer-free"
 	}
 	return Group{name + " objects", "size"}
-}
-
-// borrowSites is for a profile, in which only sampled objects have a site. If all the living
-// samples of a shape come from one site, its other objects are taken to come from there too.
-func (g *Groups) borrowSites() {
-	const fewestSamples = 3
-	type vote struct {
-		group   GroupID
-		samples int
-		split   bool
-	}
-	if len(g.heap.Sites) == 1 {
-		return
-	}
-	votes := map[shape]vote{}
-	for o, block := range g.heap.Live() {
-		if g.heap.Site(o) != 0 && g.heap.Class(o) == 0 {
-			group, before := g.In(block, o), votes[shapeOf(block)]
-			votes[shapeOf(block)] = vote{group, before.samples + 1, before.split || before.samples > 0 && before.group != group}
-		}
-	}
-	for shape, vote := range votes {
-		if !vote.split && vote.samples >= fewestSamples {
-			g.shapes[shape] = vote.group
-		}
-	}
 }

@@ -32,6 +32,7 @@ type Heap struct {
 	paths     *Paths
 	nearest   []RootID // by Node
 	groups    *Groups
+	given     map[label]Group
 	usual     map[snapshot.Size]bool
 }
 
@@ -40,7 +41,7 @@ func New(s *snapshot.Snapshot, progress *terminal.Progress) (*Heap, error) {
 	if !s.Process.HasGraph {
 		return nil, errors.New("it has no object graph")
 	}
-	h := &Heap{Snapshot: s, Symbols: symbols.NewTable(s, progress), Progress: progress}
+	h := &Heap{Snapshot: s, Symbols: symbols.NewTable(s, progress), Progress: progress, given: map[label]Group{}}
 	h.Roots = nameRoots(s, h.Symbols)
 	return h, nil
 }

@@ -48,6 +48,11 @@ func twoSites(w *snapshot.Writer) {
 	}})
 }
 
+func diffOf(earlier, later *Heap) *DiffReport {
+	before := earlier.Summary(nil)
+	return Diff(before, later.Summary(before), 10)
+}
+
 func TestTopAndDiff(t *testing.T) {
 	withCache := func(entries int) *Heap {
 		return heapOf(t, snapshottest.Heap{
@@ -63,8 +68,8 @@ func TestTopAndDiff(t *testing.T) {
 		"99 0x610000000280 Entry, under global cache",
 		"3.1 KB 32 B 1 0x610000000260 Table 3.1 KB 3.1 KB 99",
 		"3.4 KB 0% live objects 288 B 0% garbage", "28 KB 0% fragmented", "1.0 MB 17% free", "2.0 MB 33% the collector's", "3.0 MB 50% outside", "6.0 MB 100% in all")
-	checkPrints(t, Diff(withCache(10).Summary(), withCache(42).Summary(), 10),
-		"Root +1.0 KB +32 1.3 KB global cache +32 Entry: +1.0 KB, such as 0x610000000280 +1.0 KB +32 1.7 KB in all", "+1.0 KB 1.7 KB live", "-1.0 KB 30 KB fragmented")
+	checkPrints(t, diffOf(withCache(10), withCache(42)),
+		"Root +1.0 KB +32 1.3 KB global cache +32 Entry: +1.0 KB, such as 0x6100000007a0 +1.0 KB +32 1.7 KB in all", "+1.0 KB 1.7 KB live", "-1.0 KB 30 KB fragmented")
 }
 
 func TestUnsampledObjectsBorrowASiteOnlyIfAllSamplesAgree(t *testing.T) {
@@ -72,6 +77,47 @@ func TestUnsampledObjectsBorrowASiteOnlyIfAllSamplesAgree(t *testing.T) {
 		h := heapOf(t, snapshottest.Heap{Objects: 5, Edges: chain(4), Stack: []int{0}, Records: twoSites, Site: func(o int) int { return sites[o] }})
 		if got := h.GroupName(0); got != want {
 			t.Errorf("with sites %v the group is %q, want %q", sites, got, want)
+		}
+	}
+}
+
+// twoLists is a global whose first list is the objects up to 49, and whose second is the rest, by their second fields.
+func twoLists(t *testing.T, objects int, site func(int) int) *Heap {
+	return heapOf(t, snapshottest.Heap{
+		Objects: objects, Globals: []snapshottest.Global{{Name: "app", Targets: []int{0, 50}}}, Records: twoSites, Site: site,
+		Edges: func(o int) []int {
+			if o < 50 {
+				return chain(49)(o)
+			}
+			return append([]int{o}, chain(objects-1)(o)...)
+		},
+	})
+}
+
+func TestSamplesNameEachStructureOfOneSize(t *testing.T) {
+	everyFifth := func(o int) int {
+		if o%5 != 1 {
+			return 0
+		}
+		return 2 + min(o/50, 1)
+	}
+	earlier, later := twoLists(t, 55, everyFifth), twoLists(t, 75, everyFifth)
+	if first, second := later.GroupName(49), later.GroupName(74); first != "from load (a.c:2)" || second != "from save (a.c:3)" {
+		t.Errorf("the lists are %q and %q", first, second)
+	}
+	// The earlier heap has too few samples to name the second list.
+	if groups := diffOf(earlier, later).Groups; len(groups) != 1 || groups[0].Name != "from save (a.c:3)" || groups[0].Objects != 20 {
+		t.Errorf("the growth is %+v", groups)
+	}
+}
+
+func TestDiffsExampleIsOfWhatGrew(t *testing.T) {
+	alike := func(objects int) *Heap {
+		return heapOf(t, snapshottest.Heap{Objects: objects, Edges: chain(49, objects-1), Globals: []snapshottest.Global{{Name: "app", Targets: []int{0, 50}}}})
+	}
+	for _, diff := range []*DiffReport{diffOf(alike(55), alike(60)), diffOf(twoLists(t, 55, nil), twoLists(t, 60, nil))} {
+		if example := diff.Roots[0].Groups[0].Example; example < address(55) {
+			t.Errorf("the example %v was there before", example)
 		}
 	}
 }

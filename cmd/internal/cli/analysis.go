@@ -2,18 +2,21 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
+	"tansu/cmd/internal/analysis"
 	"tansu/cmd/internal/launch"
 	"tansu/cmd/internal/terminal"
+	"tansu/cmd/internal/wholefile"
 )
 
 // analysisCommands read snapshot files.
 func analysisCommands() []*cobra.Command {
-	return []*cobra.Command{newTop(), newWhy(), newDiff(), newExport()}
+	return []*cobra.Command{newTop(), newWhy(), newDiff(), newExport(), newReport()}
 }
 
 // analyse runs work on snapshots, with progress on a terminal. Its errors are not the command line's.
@@ -26,6 +29,26 @@ func analyse(work func(*terminal.Progress) error) error {
 		return fmt.Errorf("%w%w", err, &launch.Error{Status: 1})
 	}
 	return nil
+}
+
+// A converter writes a heap in another form.
+type converter func(io.Writer, *analysis.Heap) error
+
+// convert opens the output first, so that a wrong path costs no wait.
+func convert(input string, output outputPath, write converter) error {
+	from, _ := os.Stat(input)
+	if to, _ := os.Stat(string(output)); os.SameFile(from, to) {
+		return fmt.Errorf("%s is the snapshot itself", output)
+	}
+	return analyse(func(progress *terminal.Progress) error {
+		return wholefile.Write(string(output), func(to io.Writer) error {
+			heap, err := analysis.Open(input, progress)
+			if err != nil {
+				return err
+			}
+			return write(to, heap)
+		})
+	})
 }
 
 // tableFlags are those of a command that prints a report.

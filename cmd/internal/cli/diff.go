@@ -18,8 +18,8 @@ func newDiff() *cobra.Command {
 size, and by where the resident memory is.
 
 Roots and classes are matched by name, so the snapshots may be of two runs.
-The addresses that are shown are in LATER.`,
-		Args: cobra.ExactArgs(2),
+The addresses that are shown are in LATER, and of new objects if there are any.`,
+		Args: operands(2, "two snapshot files"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return flags.print(command, func(progress *terminal.Progress) (terminal.Report, error) {
 				var summaries [2]*analysis.Summary
@@ -28,7 +28,7 @@ The addresses that are shown are in LATER.`,
 					if err != nil {
 						return nil, err
 					}
-					summaries[i] = heap.Summary()
+					summaries[i] = heap.Summary(summaries[0])
 					runtime.GC() // so that the second heap takes the place of the first
 				}
 				return analysis.Diff(summaries[0], summaries[1], int(flags.limit)), nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,11 +12,9 @@ import (
 
 	"tansu/cmd/internal/analysis"
 	"tansu/cmd/internal/export"
-	"tansu/cmd/internal/terminal"
-	"tansu/cmd/internal/wholefile"
 )
 
-var exporters = map[string]func(io.Writer, *analysis.Heap) error{
+var exporters = map[string]converter{
 	"chrome": export.Chrome,
 	"pprof":  func(to io.Writer, heap *analysis.Heap) error { return export.Retained(heap).Write(to) },
 	"allocations": func(to io.Writer, heap *analysis.Heap) error {
@@ -29,7 +26,8 @@ var exporters = map[string]func(io.Writer, *analysis.Heap) error{
 }
 
 func newExport() *cobra.Command {
-	var output, format string
+	var output outputPath
+	var format string
 	command := &cobra.Command{
 		Use:   "export FILE -o OUTPUT",
 		Short: "Convert a snapshot for pprof or for Chrome's developer tools",
@@ -40,27 +38,16 @@ func newExport() *cobra.Command {
     chrome       every live object, for the Memory panel of Chrome
 
 The default is chrome if OUTPUT ends in .heapsnapshot, and pprof otherwise.`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(1, "one snapshot file and -o OUTPUT"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			exporter, err := chooseExporter(format, output)
+			exporter, err := chooseExporter(format, string(output))
 			if err != nil {
 				return err
 			}
-			if sameFile(args[0], output) {
-				return fmt.Errorf("%s is the snapshot itself", output)
-			}
-			return analyse(func(progress *terminal.Progress) error {
-				return wholefile.Write(output, func(to io.Writer) error {
-					heap, err := analysis.Open(args[0], progress)
-					if err != nil {
-						return err
-					}
-					return exporter(to, heap)
-				})
-			})
+			return convert(args[0], output, exporter)
 		},
 	}
-	command.Flags().StringVarP(&output, "output", "o", "", "write to `OUTPUT`")
+	command.Flags().VarP(&output, "output", "o", "write to `OUTPUT`")
 	command.Flags().StringVar(&format, "format", "", "`FORMAT` is pprof, allocations or chrome")
 	cobra.CheckErr(command.MarkFlagRequired("output"))
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("format",
@@ -68,7 +55,7 @@ The default is chrome if OUTPUT ends in .heapsnapshot, and pprof otherwise.`,
 	return command
 }
 
-func chooseExporter(format, output string) (func(io.Writer, *analysis.Heap) error, error) {
+func chooseExporter(format, output string) (converter, error) {
 	switch format = strings.ToLower(format); {
 	case format == "heapsnapshot", format == "" && strings.HasSuffix(strings.ToLower(output), ".heapsnapshot"):
 		format = "chrome"
@@ -78,10 +65,4 @@ func chooseExporter(format, output string) (func(io.Writer, *analysis.Heap) erro
 		return nil, fmt.Errorf("%q is not a format: choose pprof, allocations or chrome", format)
 	}
 	return exporters[format], nil
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }

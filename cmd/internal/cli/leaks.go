@@ -26,7 +26,7 @@ The argument is a running process, which is treated as by "tansu snapshot", or
 a snapshot of its malloc heap. Write ./ before a file whose name is a number.`,
 		Example: `  tansu run --malloc=report ./server &
   tansu leaks $!`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(1, "one process ID or snapshot file"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return flags.print(command, func(progress *terminal.Progress) (terminal.Report, error) {
 				return findLeaks(args[0], int(flags.limit), progress)

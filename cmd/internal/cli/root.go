@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tansu/cmd/internal/launch"
+	"tansu/cmd/internal/terminal"
 )
 
 const statusUsage = 2
@@ -35,7 +36,6 @@ To build a program against Tansu:
 	root.AddCommand(newRun(), newDoctor(), newProbe())
 	root.AddCommand(liveCommands()...)
 	root.AddCommand(analysisCommands()...)
-	root.AddCommand(newReport())
 	return root
 }
 
@@ -53,6 +53,21 @@ func Execute(version string) int {
 	return statusUsage
 }
 
+// report keeps the line breaks of cobra's suggestions. A path's other controls are spelt out.
 func report(message string) {
-	fmt.Fprintln(os.Stderr, "tansu:", message)
+	lines := strings.Split(strings.ReplaceAll(message, "\n\t", "\n  "), "\n")
+	for i, line := range lines {
+		lines[i] = terminal.Text(line)
+	}
+	fmt.Fprintln(os.Stderr, "tansu:", strings.Join(lines, "\n"))
+}
+
+// operands is cobra.ExactArgs, with an error that says what they are.
+func operands(count int, what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("%s needs %s, and was given %s", command.Name(), what, terminal.Counted(len(args), "argument"))
+		}
+		return nil
+	}
 }

@@ -28,7 +28,7 @@ FILE is private to you, holds no object's contents, and is replaced only by a
 whole snapshot.`,
 		Example: `  tansu snapshot $(pidof guile) -o heap.tansu
   tansu top heap.tansu`,
-		Args:              cobra.ExactArgs(1),
+		Args:              operands(1, "one process ID and -o FILE"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
 			pid, err := parseProcessID(args[0])

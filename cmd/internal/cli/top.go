@@ -18,7 +18,7 @@ into live, fragmented, free and outside the collector.
 
 What both a global and a stack or register reach is credited to the global.
 Every address that is shown can be given to "tansu why".`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(1, "one snapshot file"),
 		RunE: func(command *cobra.Command, args []string) error {
 			return flags.print(command, func(progress *terminal.Progress) (terminal.Report, error) {
 				heap, err := analysis.Open(args[0], progress)

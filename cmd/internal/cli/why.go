@@ -18,7 +18,7 @@ hexadecimal, with or without 0x.
 
 A link that looks like a false pointer is flagged. Then the shortest path with
 no such link is shown too, if there is one.`,
-		Args: cobra.ExactArgs(2),
+		Args: operands(2, "a snapshot file and an address"),
 		RunE: func(command *cobra.Command, args []string) error {
 			var address snapshot.Address
 			if err := address.UnmarshalText([]byte(args[1])); err != nil {

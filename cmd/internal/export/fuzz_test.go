@@ -47,7 +47,7 @@ func FuzzRecords(f *testing.F) {
 		}
 		h, err := analysis.New(s, nil)
 		must(err)
-		reports := []terminal.Report{h.Top(0), h.Leaks(0), analysis.Diff(h.Summary(), h.Summary(), 0)}
+		reports := []terminal.Report{h.Top(0), h.Leaks(0), analysis.Diff(h.Summary(nil), h.Summary(h.Summary(nil)), 0)}
 		for o := range min(h.Count(), 8) {
 			why, err := h.Why(h.Address(o), 2)
 			must(err)

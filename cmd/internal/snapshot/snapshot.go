@@ -24,6 +24,7 @@ func (a Address) MarshalText() ([]byte, error) { return []byte(a.String()), nil 
 // UnmarshalText takes hexadecimal, with or without 0x, in either case. "+16" may follow, as paths show it.
 func (a *Address) UnmarshalText(text []byte) error {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(string(text))), "0x")
+	digits = strings.TrimPrefix(digits, "$") // as Pascal writes it
 	digits, suffix, hasSuffix := strings.Cut(digits, "+")
 	value, err := strconv.ParseUint(digits, 16, 64)
 	offset, offsetErr := strconv.ParseUint(suffix, 0, 64)

@@ -167,6 +167,12 @@ func BuildID(module *snapshot.Module) string { return hex.EncodeToString([]byte(
 func (m *moduleFile) addSymbols(file *elf.File) {
 	static, _ := file.Symbols()
 	dynamic, _ := file.DynamicSymbols()
+	// The linker cuts a dynamic symbol's name at an @, which Crystal puts in those of inherited methods.
+	named := map[uint64]bool{}
+	for _, entry := range static {
+		named[entry.Value] = named[entry.Value] || entry.Size > 0
+	}
+	dynamic = slices.DeleteFunc(dynamic, func(entry elf.Symbol) bool { return named[entry.Value] })
 	for _, entry := range slices.Concat(static, dynamic) {
 		if entry.Section == elf.SHN_UNDEF || entry.Size == 0 || entry.Name == "" {
 			continue

@@ -98,7 +98,7 @@ func (t *Table) describe(call snapshot.Address) description {
 	d, known := t.described[call]
 	if !known {
 		frames := t.Frames(call)
-		d = description{frames, !frames[len(frames)-1].isTansu(), slices.ContainsFunc(frames, Frame.namesSite)}
+		d = description{frames, !frames[len(frames)-1].IsTansu(), slices.ContainsFunc(frames, Frame.namesSite)}
 		t.described[call] = d
 	}
 	return d
@@ -111,14 +111,14 @@ func from[T any](calls []T, wanted func(T) bool) []T {
 
 var (
 	tansuModule   = regexp.MustCompile(`^lib(gc|gccpp|tansu[\w-]*)\.so`)
-	tansuFunction = regexp.MustCompile(`^(GC_|tansu[_/]|_cgoexp_)`)
+	tansuFunction = regexp.MustCompile(`^(GC_|tansu[_/]|TANSU_|_cgoexp_)`)
 	startFunction = regexp.MustCompile(`^(_start|__libc_start_\w+|start_thread|_*clone3?|libc\.so\.6\+\w+)$`)
 	// Whatever the C and C++ libraries allocate, they do for their caller.
 	wrapperModule   = regexp.MustCompile(`^(lib(c|stdc\+\+|c\+\+|objc|objc_gc)\.so|ld-linux)`)
 	wrapperFunction = regexp.MustCompile(`^(` + strings.Join([]string{
 		`(_*|x|g_|g_try_)(malloc0?|calloc|realloc|reallocarray|zalloc|memdup|strn?dup)(_n)?$`,
 		`(.*::)?operator new`, `(std|__gnu_cxx)::`, `(gc|traceable)_allocator`, // C++
-		`__crystal_(malloc|realloc)`, `GC::`, // Crystal
+		`__crystal_(malloc|realloc)`, `GC::`, `Pointer\(.*\)(::malloc|#realloc)<`, // Crystal
 		`scm_(gc_malloc|gc_calloc|gc_realloc|inline_gc_)`, // Guile
 		`fpc_`, `FPC_`, `SYSTEM\.`, // Free Pascal
 	}, "|") + `)`)
@@ -133,7 +133,8 @@ func isGlibc(module *snapshot.Module) bool {
 	return strings.HasPrefix(name, "libc.so") || strings.HasPrefix(name, "ld-linux")
 }
 
-func (f Frame) isTansu() bool {
+// IsTansu says whether the function is the collector's.
+func (f Frame) IsTansu() bool {
 	return tansuModule.MatchString(f.Module) || tansuFunction.MatchString(f.Function)
 }
 
@@ -141,4 +142,4 @@ func (f Frame) isWrapper() bool {
 	return wrapperModule.MatchString(f.Module) || wrapperFunction.MatchString(f.Function) || strings.Contains(f.File, "/include/c++/")
 }
 
-func (f Frame) namesSite() bool { return !f.isTansu() && !f.isWrapper() }
+func (f Frame) namesSite() bool { return !f.IsTansu() && !f.isWrapper() }
