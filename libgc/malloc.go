@@ -47,7 +47,7 @@ func tansu_allocate_block(n, alignment size) pointer {
 }
 
 //export tansu_free_block
-func tansu_free_block(block pointer, again bool) {
+func tansu_free_block(block pointer, looksFreed bool) {
 	// glibc frees a little on threads that are past telling of their exit, so only a steady freer gets a cache.
 	const steady = 64
 	if self := local(); self.thread == nil && !self.exited {
@@ -55,7 +55,7 @@ func tansu_free_block(block pointer, again bool) {
 			caller()
 		}
 	}
-	if again || !gc.Free(currentThread(), block.addr()) {
+	if looksFreed && gc.IsFreed(currentThread(), block.addr()) || !gc.Free(currentThread(), block.addr()) {
 		wrongObject(new(sys.Line), "free", block).Fatal()
 	}
 }

@@ -87,6 +87,41 @@ func (c *Collector) sweepSpares(self *threads.Thread) {
 	}
 }
 
+// IsFreed is for a block that has the FreedMark, which a program may copy from a stale register
+// along with an uninitialised field. It takes the lock itself. Self may be nil.
+func (c *Collector) IsFreed(self *threads.Thread, start sys.Addr) bool {
+	c.Lock()
+	if c.NoticeFork(self); c.Heap.Spare > 0 && c.phase == idle {
+		c.sweepSpares(self)
+	}
+	block := c.Heap.ObjectAt(start)
+	freed := block.Start != start
+	for t := range c.Threads.All {
+		freed = freed || c.isListed(block, &t.Cache)
+	}
+	c.Unlock()
+	return freed
+}
+
+// isListed trusts no link, since the cache's thread may be taking its slots. That can only hide the block.
+func (c *Collector) isListed(block heap.Object, cache *heap.Cache) bool {
+	if c.Heap.IsLarge(block.Start) {
+		return false
+	}
+	bin := cache.Bin(block.Kind, c.Heap.ClassFor(block.Size))
+	if bin == nil {
+		return false
+	}
+	slot := bin.List
+	for left := c.Heap.InBlocks() / block.Size; left > 0 && c.Heap.Has(slot); left-- {
+		if slot == block.Start {
+			return true
+		}
+		slot = slot.RoundDown(heap.Granule).Load()
+	}
+	return false
+}
+
 // giveBack follows a free that took the lock. It keeps enough that a program that works in rounds seldom pays for new pages.
 func (c *Collector) giveBack(self *threads.Thread) {
 	const kept = 12 * sys.MiB

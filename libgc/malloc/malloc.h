@@ -5,7 +5,7 @@
 
 /* These are Go's. */
 void *tansu_allocate_block(size_t size, size_t alignment);
-void tansu_free_block(void *block, bool again);
+void tansu_free_block(void *block, bool looks_freed);
 void *tansu_renote_site(void *block, size_t size);
 bool tansu_trim(void);
 

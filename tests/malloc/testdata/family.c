@@ -261,6 +261,45 @@ CASE(double_free_aborts) {
   check_caught(free_twice, "free");
 }
 
+static void *freed_elsewhere;
+
+static void free_and_pause(void) {
+  free(malloc(misused_size));
+  free(freed_elsewhere);
+  pause_thread();
+}
+
+static void free_after_another_thread(void) {
+  freed_elsewhere = malloc(misused_size);
+  start_thread(free_and_pause);
+  wait_for(&paused);
+  free(freed_elsewhere);
+}
+
+static void free_after_many_others(void) {
+  static void *blocks[4000];
+  for (size_t i = 0; i < COUNT_OF(blocks); i++)
+    blocks[i] = malloc(misused_size);
+  for (size_t i = 0; i < COUNT_OF(blocks); i += 2)
+    free(blocks[i]);
+  free(blocks[100]);
+}
+
+CASE(distant_double_free_aborts, .tansu_only = "glibc misses some") {
+  check_caught(free_after_another_thread, "free");
+  check_caught(free_after_many_others, "free");
+}
+
+/* What marks a freed block also passes through registers, and so reaches padding and uninitialised fields. */
+CASE(a_block_that_only_looks_freed_can_be_freed) {
+  for (size_t i = 0; i < 1000; i++) {
+    volatile uintptr_t *freed = malloc(32), *block = calloc(1, size_in_batch(i));
+    free((void *)freed);
+    block[1] = freed[1];
+    free((void *)block);
+  }
+}
+
 CASE(free_inside_a_block_aborts) {
   check_caught(free_interior, "free");
 }
