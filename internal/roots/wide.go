@@ -2,6 +2,7 @@ package roots
 
 import (
 	"strings"
+	"syscall"
 
 	"tansu/internal/mark"
 	"tansu/internal/snapshot/format"
@@ -17,25 +18,70 @@ func (s *Set) ScanWide() bool {
 	if s.wide = s.wide || s.strayed && !s.HookMovesBottoms; !s.wide && s.Everything <= 0 {
 		return true
 	}
-	return s.EachMapping(func(line []byte) {
+	anyShared := false
+	listed := s.EachMapping(func(line []byte) {
 		r, permissions, name := ParseMapping(sys.Text(line))
 		s.noticeRing(name)
 		if r.Overlaps(s.heap.Range()) && !strings.HasPrefix(permissions, "rw") {
 			s.Hazard = "the program has changed the protection of memory from malloc"
 		}
-		how := sparse
-		switch isPrivate := permissions[3] == 'p'; {
-		case permissions[0] != 'r' || s.isSanitizerShadow(r) || strings.HasPrefix(name, "[v"):
-			return
-		case isPrivate && (permissions[1] == 'w' || s.Everything > 0):
-		case !isPrivate && isSharedMemory(name):
-			how = shared
-		default:
-			r, how = sys.Range{Start: max(r.Start, s.unrecorded.Start), End: min(r.End, s.unrecorded.End)}, guarded
+		part := s.rootIn(r, permissions, name)
+		anyShared = anyShared || part.how == shared
+		s.scanMapped(part)
+	})
+	if anyShared || s.pagemap == pagemapRefused {
+		listed = listed && s.scanSwapped("/proc/thread-self/smaps\x00")
+	}
+	return listed && (!s.InKernel || s.ScanKernel())
+}
+
+// A mappedRoot is the part of a mapping that is a root, which may be empty.
+type mappedRoot struct {
+	sys.Range
+	how       access
+	writeOnly bool
+}
+
+func (s *Set) rootIn(r sys.Range, permissions, name string) mappedRoot {
+	// The processor can read whatever it can write, but the kernel will not copy it. Plain reads need every thread stopped.
+	root := mappedRoot{r, sparse, strings.HasPrefix(permissions, "-w") && s.Everything > 0}
+	switch isPrivate := permissions[3] == 'p'; {
+	case permissions[0] != 'r' && !root.writeOnly || s.isSanitizerShadow(r) || strings.HasPrefix(name, "[v"):
+		return mappedRoot{}
+	case isPrivate && (permissions[1] == 'w' || s.Everything > 0):
+	case !isPrivate && isSharedMemory(name):
+		root.how = shared
+	default:
+		root.Range, root.how = sys.Range{Start: max(r.Start, s.unrecorded.Start), End: min(r.End, s.unrecorded.End)}, guarded
+	}
+	return root
+}
+
+func (s *Set) scanMapped(root mappedRoot) {
+	if root.Empty() {
+		return
+	}
+	peeker := s.peeker
+	if root.writeOnly {
+		s.peeker = sys.Peeker{}
+	}
+	s.Enter(format.Mapping, 0, root.Range)
+	s.scanUnlessOurs(root.Range, root.how)
+	s.peeker = peeker
+}
+
+// scanSwapped goes over the whole of each mapping that was scanned by residence, if the file
+// says that some of it is in swap. It comes last, since a page may be swapped out at any time.
+func (s *Set) scanSwapped(path string) bool {
+	var root mappedRoot
+	return sys.EachLine(path, s.buffer.text[:], func(line []byte) {
+		if r, permissions, name := ParseMapping(sys.Text(line)); !r.Empty() {
+			root = s.rootIn(r, permissions, name)
+		} else if amount, found := strings.CutPrefix(sys.Text(line), "Swap:"); found && sys.SkipSpaces(amount) != "0 kB" && s.goesByResidence(root.how) {
+			root.how = guarded
+			s.scanMapped(root)
 		}
-		s.Enter(format.Mapping, 0, r)
-		s.scanUnlessOurs(r, how)
-	}) && (!s.InKernel || s.ScanKernel())
+	})
 }
 
 // EachMapping visits the lines of the kernel's list of mappings, cut short if they are very long.
@@ -60,7 +106,7 @@ func ParseMapping(line string) (r sys.Range, permissions, name string) {
 }
 
 func isSharedMemory(name string) bool {
-	for _, prefix := range [...]string{"/dev/zero", "/dev/shm/", "/memfd:", "/SYSV", "[anon_shmem:"} {
+	for _, prefix := range [...]string{"/dev/zero", "/dev/shm/", "/memfd:", "/SYSV", "/anon_hugepage", "[anon_shmem:"} {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}
@@ -115,20 +161,28 @@ func (s *Set) scanTouched(r sys.Range, how access, source mark.Source) {
 	s.scanAs(run, guarded, source)
 }
 
+// pagemapRefused is what opening it gives once a process has changed its user, or made itself undumpable.
+const pagemapRefused = -sys.File(syscall.EACCES)
+
+// goesByResidence says that only the pages in memory count as touched, and leaves the rest to scanSwapped.
+// Shared memory always does, since a child process has no entries in its page tables for what it inherited.
+func (s *Set) goesByResidence(how access) bool {
+	return how == shared || how == sparse && s.pagemap == pagemapRefused && (s.wide || s.Everything > 0)
+}
+
 // findTouched sets each entry to zero or not, and reports whether it could.
 func (s *Set) findTouched(first sys.Addr, pages []uint64, how access) bool {
 	const presentOrSwapped, ofFile = 3 << 62, 1 << 61
 	entries := sys.AddrOf(&pages[0]).Span(sys.Size(len(pages)) * sys.WordSize).Bytes()
-	if how == shared {
-		// A child process has no entries in its page tables for what it inherited.
+	if s.pagemap == 0 {
+		s.pagemap = sys.Open("/proc/thread-self/pagemap\x00").MovedAside() // from 0, above all
+	}
+	if s.goesByResidence(how) {
 		known := first.FindResident(entries[:len(pages)])
 		for i := len(pages) - 1; i >= 0; i-- {
 			pages[i] = uint64(entries[i] & 1)
 		}
 		return known
-	}
-	if s.pagemap == 0 {
-		s.pagemap = sys.Open("/proc/thread-self/pagemap\x00")
 	}
 	known := s.pagemap.ReadAt(entries, sys.Size(first)/sys.PageSize*sys.WordSize) == len(entries)
 	for i, entry := range pages {

@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/shm.h>
 #include <time.h>
 
@@ -73,6 +74,7 @@ SLOTS(in_aligned_block, aligned_alloc(64 * KIB, 64 * KIB))
 SLOTS(in_private_mapping, map_memory(PAGE))
 SLOTS(deep_in_untouched_mapping, (char *)map_memory(GIB) + GIB / 2)
 SLOTS(in_private_file_mapping, map_page(MAP_PRIVATE, open("file", O_RDWR | O_CREAT, 0600)))
+SLOTS(in_write_only_mapping, mmap(NULL, PAGE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
 SLOTS(in_program_break, sbrk(PAGE))
 SLOTS(in_shared_anonymous_mapping, map_page(MAP_SHARED | MAP_ANONYMOUS, -1))
 SLOTS(in_memfd, map_page(MAP_SHARED, new_scratch_file()))
@@ -182,6 +184,19 @@ PLACE(in_timer) {
   timer_t timer;
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1, .sigev_value.sival_ptr = block};
   CHECK_EQ(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
+}
+
+CASE(in_write_only_mapping_beside_a_thread) {
+  start_thread(pause_thread);
+  check_keeps(in_write_only_mapping);
+}
+
+/* Such a process may not read its own pagemap. Reading the untouched pages instead would take a table for each 2 MB. */
+CASE(after_dropping_privileges) {
+  CHECK_EQ(getuid() == 0 ? setuid(65534) : prctl(PR_SET_DUMPABLE, 0), 0);
+  check_keeps(deep_in_untouched_mapping);
+  check_keeps(in_epoll_data);
+  CHECK_LT(status_field("VmPTE:") * KIB, MIB);
 }
 
 CASE(on_the_stack) {

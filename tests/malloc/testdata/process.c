@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <setjmp.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <ucontext.h>
@@ -173,6 +174,13 @@ static void keep_in_plugin(void) {
     CHECK_EQ(places()[i], reveal(batch.kept[i]));
 }
 
+/* A daemon counts on the lowest free descriptor. */
+CASE(closed_input_stays_closed) {
+  CHECK_EQ(close(STDIN_FILENO), 0);
+  hold_and_collect();
+  CHECK_EQ(dup(STDOUT_FILENO), STDIN_FILENO);
+}
+
 CASE(thread_local_variables_of_a_late_library) {
   keep_in_plugin();
   join_thread(start_thread(keep_in_plugin));
@@ -233,6 +241,37 @@ CASE(fiber_on_a_mapped_stack) {
 }
 
 /* Touching the part beyond the end of the file would raise SIGBUS. */
+static jmp_buf home, coroutines[BATCH];
+static char *volatile handed_over;
+
+static NOINLINE void yield_from(jmp_buf coroutine) {
+  if (!_setjmp(coroutine))
+    _longjmp(home, 1);
+}
+
+/* glibc scrambles this register in a jmp_buf. */
+static void hold_in_frame_pointer(int index) {
+  register char *block __asm__("rbp") = handed_over;
+  handed_over = NULL;
+  __asm__ volatile("" : "+r"(block));
+  yield_from(coroutines[index]);
+  __asm__ volatile("" : "+r"(block));
+}
+
+static void keep_in_coroutine(size_t index, char *block) {
+  ucontext_t context;
+  handed_over = block;
+  CHECK_EQ(getcontext(&context), 0);
+  context.uc_stack = (stack_t){.ss_sp = map_memory(64 * KIB), .ss_size = 64 * KIB};
+  makecontext(&context, (void (*)(void))hold_in_frame_pointer, 1, (int)index);
+  if (!_setjmp(home))
+    setcontext(&context);
+}
+
+CASE(coroutines_that_switch_by_longjmp) {
+  check_keeps(keep_in_coroutine);
+}
+
 CASE(beside_a_mapping_that_faults) {
   int file = new_scratch_file();
   CHECK_EQ(ftruncate(file, PAGE), 0);
