@@ -23,6 +23,8 @@ func (s *Set) ScanKernel() bool {
 			complete = s.scanListed(new(sys.Line).Text("/proc/thread-self/fdinfo/").Int(descriptor).String(), " data: ") && complete
 		case strings.HasPrefix(target, "/dev/infiniband/") || strings.HasPrefix(target, "/dev/bus/usb/"):
 			s.Hazard = "the program uses a device that keeps addresses in its memory"
+		case target == "/dev/fuse" || target == "/dev/cuse":
+			s.Hazard = "the program serves FUSE, which keeps its file handles inside the kernel"
 		default:
 			s.noticeRing(target)
 		}

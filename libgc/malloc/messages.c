@@ -2,10 +2,12 @@
    examined once it has been sent, which shows that it can be read. Until then it keeps the block alive itself. */
 #include "malloc.h"
 
+#include <aio.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <mqueue.h>
+#include <netdb.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/msg.h>
@@ -19,7 +21,8 @@
 #define EACH_CALL(apply) \
     apply(write) apply(writev) apply(vmsplice) apply(fwrite) apply(fwrite_unlocked) apply(eventfd_write) \
     apply(send) apply(sendto) apply(sendmsg) apply(sendmmsg) apply(mq_send) apply(mq_timedsend) apply(msgsnd) \
-    apply(sigqueue) apply(pthread_sigqueue)
+    apply(sigqueue) apply(pthread_sigqueue) apply(mq_notify) apply(getaddrinfo_a) \
+    apply(aio_read) apply(aio_write) apply(aio_fsync) apply(lio_listio)
 #define DECLARE(name) __typeof__(name) *name;
 #define FIND(name) next.name = dlsym(RTLD_NEXT, #name);
 
@@ -53,9 +56,11 @@ static bool holds_pointer(const char *message, size_t size) {
     return false;
 }
 
+static void note_departure(void) { __atomic_store_n(&tansu_pointers_left, true, __ATOMIC_SEQ_CST); }
+
 /* Without a descriptor, fd is -1. */
 static void examine(int fd, const void *message, size_t size) {
-    if (holds_pointer(message, size) && is_channel(fd)) __atomic_store_n(&tansu_pointers_left, true, __ATOMIC_SEQ_CST);
+    if (holds_pointer(message, size) && is_channel(fd)) note_departure();
 }
 
 /* Nothing can be put between stdio and the kernel, so a message is examined as it enters the stream. */
@@ -139,3 +144,42 @@ int pthread_sigqueue(pthread_t thread, int signal, const union sigval value) {
     examine(-1, &value, sizeof value);
     return NEXT(pthread_sigqueue)(thread, signal, value);
 }
+
+/* glibc queues these signals itself, and has forgotten the request by the time that they are taken. */
+static void examine_signal(const struct sigevent *event) {
+    if (event && event->sigev_notify == SIGEV_SIGNAL && event->sigev_signo) examine(-1, &event->sigev_value, sizeof event->sigev_value);
+}
+
+/* What a thread is to be started with also waits in the kernel, and that includes glibc's copy of its attributes. */
+int mq_notify(mqd_t queue, const struct sigevent *event) {
+    examine_signal(event);
+    if (event && event->sigev_notify == SIGEV_THREAD) {
+        examine(-1, &event->sigev_value, sizeof event->sigev_value);
+        if (event->sigev_notify_attributes) note_departure();
+    }
+    return NEXT(mq_notify)(queue, event);
+}
+
+int getaddrinfo_a(int mode, struct gaicb *requests[restrict], int count, struct sigevent *restrict event) {
+    if (mode == GAI_NOWAIT) examine_signal(event);
+    return NEXT(getaddrinfo_a)(mode, requests, count, event);
+}
+
+static struct aiocb *examined(struct aiocb *request) {
+    if (request) examine_signal(&request->aio_sigevent);
+    return request;
+}
+
+int aio_read(struct aiocb *request) { return NEXT(aio_read)(examined(request)); }
+int aio_write(struct aiocb *request) { return NEXT(aio_write)(examined(request)); }
+int aio_fsync(int operation, struct aiocb *request) { return NEXT(aio_fsync)(operation, examined(request)); }
+
+int lio_listio(int mode, struct aiocb *const requests[restrict], int count, struct sigevent *restrict event) {
+    if (mode == LIO_NOWAIT) examine_signal(event);
+    for (int i = 0; i < count; i++) examined(requests[i]);
+    return NEXT(lio_listio)(mode, requests, count, event);
+}
+
+/* Offsets have 64 bits either way. */
+#define ALSO_64(name) __asm__(".globl " #name "64\n.set " #name "64, " #name);
+ALSO_64(aio_read) ALSO_64(aio_write) ALSO_64(aio_fsync) ALSO_64(lio_listio)

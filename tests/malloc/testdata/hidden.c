@@ -1,12 +1,14 @@
 /* Ways of hiding a pointer that can be noticed. Reclaiming stops, and one line says why. */
 #include "blocks.h"
 
+#include <aio.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
 #include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/seccomp.h>
 #include <mqueue.h>
+#include <netdb.h>
 #include <sys/eventfd.h>
 #include <sys/msg.h>
 #include <sys/prctl.h>
@@ -126,14 +128,18 @@ CASE(sent_to_a_system_v_queue) {
   check_stops(put_in_a_system_v_queue, "pipe");
 }
 
-static void put_in_a_posix_queue(UNUSED size_t index, char *block) {
+static mqd_t open_posix_queue(void) {
   char name[32];
   snprintf(name, sizeof name, "/tansu-%d", getpid());
-  mqd_t queue = mq_open(name, O_CREAT | O_WRONLY, 0600, &(struct mq_attr){.mq_maxmsg = 1, .mq_msgsize = sizeof block});
+  mqd_t queue = mq_open(name, O_CREAT | O_WRONLY, 0600, &(struct mq_attr){.mq_maxmsg = 1, .mq_msgsize = sizeof(char *)});
   if (queue < 0)
     skip_for("POSIX queues are not available");
   CHECK_EQ(mq_unlink(name), 0);
-  CHECK_EQ(mq_timedsend(queue, (char *)&block, sizeof block, 0, &(struct timespec){0}), 0);
+  return queue;
+}
+
+static void put_in_a_posix_queue(UNUSED size_t index, char *block) {
+  CHECK_EQ(mq_timedsend(open_posix_queue(), (char *)&block, sizeof block, 0, &(struct timespec){0}), 0);
 }
 
 CASE(sent_to_a_posix_queue) {
@@ -163,6 +169,43 @@ static void queue_for_thread(UNUSED size_t index, char *block) {
 
 CASE(queued_for_a_thread) {
   check_stops(queue_for_thread, "signal");
+}
+
+static void ignore_value(UNUSED union sigval value) {}
+
+/* The call asks for a signal that carries the block, in `event` or in `request`. */
+#define NOTIFIED(id, call)                                                                                      \
+  static void notify_##id(size_t index, char *block) {                                                          \
+    static char byte;                                                                                           \
+    UNUSED static struct aiocb request, plain;                                                                  \
+    if (index > 0)                                                                                              \
+      return;                                                                                                   \
+    block_first_real_time_signal();                                                                             \
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN, .sigev_value.sival_ptr = block}; \
+    request = plain = (struct aiocb){.aio_fildes = new_scratch_file(), .aio_buf = &byte, .aio_nbytes = 1};      \
+    request.aio_sigevent = event;                                                                               \
+    CHECK_EQ(call, 0);                                                                                          \
+  }                                                                                                             \
+  CASE(id) { check_stops(notify_##id, "signal"); }
+
+NOTIFIED(signalled_after_a_read, aio_read(&request))
+NOTIFIED(signalled_after_a_write, aio_write64((struct aiocb64 *)&request))
+NOTIFIED(signalled_after_a_sync, aio_fsync(O_SYNC, &request))
+NOTIFIED(signalled_after_a_listed_request, lio_listio(LIO_NOWAIT, (struct aiocb *[]){NULL, &request}, 2, NULL))
+NOTIFIED(signalled_after_a_list, lio_listio(LIO_NOWAIT, (struct aiocb *[]){&plain}, 1, &event))
+NOTIFIED(signalled_after_no_lookups, getaddrinfo_a(GAI_NOWAIT, (struct gaicb *[]){NULL}, 1, &event))
+NOTIFIED(signalled_by_a_queue, mq_notify(open_posix_queue(), &event))
+NOTIFIED(given_to_the_thread_of_a_queue,
+         mq_notify(open_posix_queue(), &(struct sigevent){.sigev_notify = SIGEV_THREAD, .sigev_notify_function = ignore_value, .sigev_value = event.sigev_value}))
+
+/* A file system gives the kernel its records' addresses, as file handles and node numbers. */
+static void open_fuse(size_t index, UNUSED char *block) {
+  if (index == 0 && open("/dev/fuse", O_RDWR) < 0)
+    skip_for("FUSE is not available");
+}
+
+CASE(file_system_in_user_space) {
+  check_stops(open_fuse, "FUSE");
 }
 
 static void keep_in_protected_block(size_t index, char *block) {
