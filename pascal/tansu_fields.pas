@@ -14,6 +14,9 @@ type
 
 function CleanupOf(AClass: TClass): TCleanup;
 
+{ Like CleanupInstance, but leaves the fields that are only memory as they are. }
+procedure FinalizeEffects(Instance: TObject);
+
 implementation
 
 type
@@ -73,6 +76,18 @@ begin
   Result := @Head.Name[Length(Head.Name) + 1];
 end;
 
+function RecordDataOf(Head: PTypeHead): PRecordData;
+begin
+  Result := DataOf(Head);
+  if Result.ManagedView <> nil then
+    Result := DataOf(Result.ManagedView);
+end;
+
+function HasFinalizeOperator(Data: PRecordData): Boolean;
+begin
+  Result := (Data.Operators <> nil) and (Data.Operators.Finalize <> nil);
+end;
+
 function CleanupOfType(Head: PTypeHead; Enclosing: PEnclosing): TCleanup; forward;
 
 function CleanupOfFields(Data: PRecordData; Enclosing: PEnclosing): TCleanup;
@@ -80,9 +95,7 @@ var
   Here: TEnclosing;
   Index: LongInt;
 begin
-  if Data.ManagedView <> nil then
-    Data := DataOf(Data.ManagedView);
-  if (Data.Operators <> nil) and (Data.Operators.Finalize <> nil) then
+  if HasFinalizeOperator(Data) then
     Exit(clEffects);
 
   Result := clNothing;
@@ -103,7 +116,7 @@ begin
   case Head.Kind of
     tkAString, tkUString, tkWString: Result := clMemory;
     tkInterface, tkVariant: Result := clEffects;
-    tkRecord, tkObject: Result := CleanupOfFields(DataOf(Head), Enclosing);
+    tkRecord, tkObject: Result := CleanupOfFields(RecordDataOf(Head), Enclosing);
     tkArray: Result := CleanupOfType(PArrayData(DataOf(Head)).Element^, Enclosing);
     tkDynArray: Result := Greater(clMemory, CleanupOfType(PDynamicArrayData(DataOf(Head)).Element^, Enclosing));
   else
@@ -117,7 +130,35 @@ begin
   while AClass <> nil do
   begin
     if PVmt(AClass).vInitTable <> nil then
-      Result := Greater(Result, CleanupOfFields(DataOf(PVmt(AClass).vInitTable), nil));
+      Result := Greater(Result, CleanupOfFields(RecordDataOf(PVmt(AClass).vInitTable), nil));
+    AClass := AClass.ClassParent;
+  end;
+end;
+
+procedure FinalizeEffectsOfFields(Start: PByte; Data: PRecordData);
+var
+  Index: LongInt;
+  Head: PTypeHead;
+begin
+  for Index := 0 to Data.Count - 1 do
+  begin
+    Head := Data.Fields[Index].FieldType^;
+    if (Head.Kind in [tkRecord, tkObject]) and not HasFinalizeOperator(RecordDataOf(Head)) then
+      FinalizeEffectsOfFields(Start + Data.Fields[Index].Offset, RecordDataOf(Head))
+    else if CleanupOfType(Head, nil) = clEffects then
+      FinalizeArray(Start + Data.Fields[Index].Offset, Head, 1);
+  end;
+end;
+
+procedure FinalizeEffects(Instance: TObject);
+var
+  AClass: TClass;
+begin
+  AClass := Instance.ClassType;
+  while AClass <> nil do
+  begin
+    if PVmt(AClass).vInitTable <> nil then
+      FinalizeEffectsOfFields(PByte(Instance), RecordDataOf(PVmt(AClass).vInitTable));
     AClass := AClass.ClassParent;
   end;
 end;

@@ -45,18 +45,19 @@ begin
   if GC_is_heap_ptr(Block) then Result := GC_size(Block) - 1 else Result := Ordinary.MemSize(Block);
 end;
 
-{ A block leaves the ordinary heap, where the pointers that are put in it would not be seen. }
-function MoveFromOrdinary(Block: Pointer; Size: PtrUInt): Pointer;
+function MoveToNewBlock(Block: Pointer; Size: PtrUInt): Pointer;
 begin
   Result := GC_malloc(Size);
   if Result = nil then
     Exit;
-  if Size > Ordinary.MemSize(Block) then
-    Size := Ordinary.MemSize(Block);
+  if Size > UsableSize(Block) then
+    Size := UsableSize(Block);
   Move(Block^, Result^, Size);
-  Ordinary.FreeMem(Block);
+  Release(Block);
 end;
 
+{ A block leaves the ordinary heap, where the pointers that are put in it would not be seen. One that a dead
+  owner resizes must not be freed, as GC_realloc might do. }
 function Reallocate(var Block: Pointer; Size: PtrUInt): Pointer;
 begin
   Result := nil;
@@ -64,10 +65,12 @@ begin
     Release(Block)
   else
   begin
-    if (Block = nil) or GC_is_heap_ptr(Block) then
+    if (Block = nil) or GC_is_heap_ptr(Block) and not tansu_is_destroying then
       Result := GC_realloc(Block, Size)
+    else if GC_is_heap_ptr(Block) and (Size <= UsableSize(Block)) then
+      Result := Block
     else
-      Result := MoveFromOrdinary(Block, Size);
+      Result := MoveToNewBlock(Block, Size);
     if Result = nil then
       Result := NoMemory;
   end;

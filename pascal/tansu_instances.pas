@@ -28,6 +28,9 @@ function NewCollected(AClass: TClass): TObject;
 procedure ReleaseCollected(Instance: TObject);
 procedure FreeUnlessUnknown(Instance: TObject);
 
+{ Learns where a TThread keeps its ThreadID, if these are the arguments with which it calls BeginThread. }
+procedure NoteThreadId(Parameter: Pointer; var Id: TThreadID);
+
 implementation
 
 uses
@@ -43,7 +46,8 @@ type
     Next: PClassFacts;
     Destroy: TDestroy;               // what the slot held
     OnUnreachable: tansu_destructor; // nil if the class has no guard
-    HasManagedFields: Boolean;
+    ThreadIdOffset: PtrUInt;         // 0 unless it is a TThread
+    Cleanup: TCleanup;
     CountsReferences: Boolean;
     MayRecycle: Boolean;             // it overrides FreeInstance, so an instance may be destroyed many times
     HasRaised: Boolean;
@@ -84,6 +88,34 @@ begin
     Result := Learn(AClass);
 end;
 
+procedure NoteThreadId(Parameter: Pointer; var Id: TThreadID);
+var
+  Facts: PClassFacts;
+  Offset: PtrUInt;
+  Declarer: TClass;
+begin
+  if (Parameter = nil) or (GC_base(@Id) <> Parameter) then
+    Exit;
+  Facts := Find(PClass(Parameter)^);
+  if Facts = nil then
+    Exit;
+  Offset := PByte(@Id) - PByte(Parameter);
+  Declarer := Facts.Described;
+  while (Declarer.ClassParent <> nil) and (Offset < PtrUInt(Declarer.ClassParent.InstanceSize)) do
+    Declarer := Declarer.ClassParent;
+  if Declarer.ClassNameIs('TThread') and (Declarer.UnitName = 'Classes') then
+    Facts.ThreadIdOffset := Offset;
+end;
+
+{ TThread.Destroy cancels the queued calls of whichever thread has its ThreadID, which by now may be another one.
+  Nobody asked for that if the collector is the cause. }
+procedure RunDestructor(const Facts: TClassFacts; Instance: TObject; Outermost: PtrInt); inline;
+begin
+  if (Facts.ThreadIdOffset <> 0) and tansu_is_destroying then
+    TThreadID(Pointer(PByte(Instance) + Facts.ThreadIdOffset)^) := 0;
+  Facts.Destroy(Instance, Outermost);
+end;
+
 procedure GuardedDestroy(Instance: TObject; Outermost: PtrInt);
 var
   Facts: PClassFacts;
@@ -91,7 +123,7 @@ begin
   Facts := FactsOf(Instance.ClassType);
   if tansu_begin_destruction(Instance) or
     Facts.MayRecycle and not tansu_is_destroying and (tansu_weak_table_get(Released, Instance) = nil) then
-    Facts.Destroy(Instance, Outermost);
+    RunDestructor(Facts^, Instance, Outermost);
 end;
 
 procedure ReportOnce(var Facts: TClassFacts; Error: TObject);
@@ -126,7 +158,7 @@ begin
   SavedErrorCode := ErrorCode;
   SavedErrorAddr := ErrorAddr;
   try
-    Facts.Destroy(Instance, 1);
+    RunDestructor(Facts^, Instance, 1);
   except
     ErrorCode := SavedErrorCode;
     ErrorAddr := SavedErrorAddr;
@@ -143,22 +175,20 @@ end;
 procedure Describe(AClass: TClass; out Facts: TClassFacts);
 var
   Methods, Plain: PVmt;
-  Cleanup: TCleanup;
 begin
   Methods := PVmt(AClass);
   Plain := PVmt(TObject);
-  Cleanup := CleanupOf(AClass);
   Facts := Default(TClassFacts);
   Facts.Described := AClass;
   Facts.Destroy := Methods.vDestroy;
   { A class that was made at run time, by copying its parent's methods. }
   if Methods.vDestroy = @GuardedDestroy then
     Facts.Destroy := FactsOf(AClass.ClassParent).Destroy;
-  Facts.HasManagedFields := Cleanup > clNothing;
+  Facts.Cleanup := CleanupOf(AClass);
   Facts.CountsReferences := AClass.InheritsFrom(TInterfacedObject);
   Facts.MayRecycle := (Methods.vFreeInstance <> Plain.vFreeInstance) and
     (Methods.vFreeInstance <> PVmt(TGCObject).vFreeInstance);
-  if Facts.MayRecycle or (Cleanup >= CleanupToDestroyFor) or (Methods.vDestroy <> Plain.vDestroy) or
+  if Facts.MayRecycle or (Facts.Cleanup >= CleanupToDestroyFor) or (Methods.vDestroy <> Plain.vDestroy) or
     (Methods.vBeforeDestruction <> Plain.vBeforeDestruction) then
     Facts.OnUnreachable := DestroyUnreachable;
 end;
@@ -193,7 +223,7 @@ begin
   if Result = nil then
     Exit(NoMemory);
   PPointer(Result)^ := AClass;
-  if Facts.HasManagedFields or (PVmt(AClass).vIntfTable <> nil) then
+  if (Facts.Cleanup > clNothing) or (PVmt(AClass).vIntfTable <> nil) then
     AClass.InitInstance(Result);
 end;
 
@@ -214,8 +244,13 @@ begin
   if Facts.MayRecycle then
     tansu_weak_table_put(Released, Instance, @Released);
   { A guard has asked already, unless this is a constructor's Fail: then the question cancels the destructor. }
-  if (tansu_begin_destruction(Instance) or Assigned(Facts.OnUnreachable)) and Facts.HasManagedFields then
-    Instance.CleanupInstance;
+  if not (tansu_begin_destruction(Instance) or Assigned(Facts.OnUnreachable)) or (Facts.Cleanup = clNothing) then
+    Exit;
+  { A const parameter holds a string or array with no count, and may outlast the dead object that it came from. }
+  if (CleanupToDestroyFor = clMemory) or not tansu_is_destroying then
+    Instance.CleanupInstance
+  else if Facts.Cleanup = clEffects then
+    FinalizeEffects(Instance);
 end;
 
 { An object that never passed through NewInstance, such as a node in a pool, has no guard, and nothing tells

@@ -9,7 +9,7 @@ interface
 implementation
 
 uses
-  tansu_base, cthreads, BaseUnix, UnixType;
+  tansu_base, cthreads, tansu_instances, BaseUnix, UnixType;
 
 function pthread_attr_init(out Attributes: pthread_attr_t): LongInt; cdecl; external;
 function pthread_attr_setstacksize(var Attributes: pthread_attr_t; Size: PtrUInt): LongInt; cdecl; external;
@@ -64,6 +64,7 @@ begin
     Stop('a thread cannot start, because gc came too late: put gc or cthreads first in the uses clause of the program');
   if StackSize = 0 then // as in Delphi
     StackSize := DefaultStackSize;
+  NoteThreadId(Parameter, Id);
   Start := GC_malloc_uncollectable(SizeOf(TStart));
   if Start = nil then
     RaiseError(OutOfMemoryError);

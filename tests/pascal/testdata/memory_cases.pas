@@ -16,6 +16,20 @@ type
     destructor Destroy; override;
   end;
 
+  TGrowingOwner = class(TBufferOwner)
+    destructor Destroy; override;
+  end;
+
+  TLent = record
+    Lines: TStringArray;
+    Held: IUnknown;
+  end;
+
+  TLender = class(TProbe)
+    Title: string;
+    Inner: TLent;
+  end;
+
   TPacked = packed record
     Kind: Byte;
     Name: string;
@@ -35,6 +49,12 @@ var
 destructor TBufferOwner.Destroy;
 begin
   FreeMem(Buffer);
+  inherited;
+end;
+
+destructor TGrowingOwner.Destroy;
+begin
+  ReallocMem(Buffer, 1000);
   inherited;
 end;
 
@@ -159,7 +179,7 @@ procedure MakeOwnerOfKeptBuffer;
 var
   Owner: TBufferOwner;
 begin
-  Owner := TBufferOwner.Create;
+  if Odd(Length(Blocks)) then Owner := TGrowingOwner.Create else Owner := TBufferOwner.Create;
   New(Owner.Buffer);
   Owner.Buffer^ := Length(Blocks) + 1;
   SetLength(Blocks, Length(Blocks) + 1);
@@ -174,6 +194,37 @@ begin
   ExpectNearly(Destroyed, Many, 'owners destroyed');
   for Index := 0 to High(Blocks) do
     ExpectEqual(PInteger(Blocks[Index])^, Index + 1, 'a buffer in use');
+end;
+
+{ A const parameter holds a field's value in this way, with no count. }
+procedure BorrowFields;
+var
+  Lender: TLender;
+begin
+  Lender := TLender.Create;
+  Lender.Title := Numbered(Length(Blocks));
+  SetLength(Lender.Inner.Lines, 1);
+  Lender.Inner.Lines[0] := Numbered(Length(Blocks));
+  Blocks := Concat(Blocks, [Pointer(Lender.Title), Pointer(Lender.Inner.Lines)]);
+end;
+
+procedure CheckBorrowed(const Title: string; const Lines: TStringArray; Number: Integer);
+var
+  Counted: string;
+begin
+  Counted := Title;
+  Expect(StringRefCount(Counted) > 1, 'the end of a copy will not free a borrowed string');
+  Expect((Title = Numbered(Number)) and (Lines[0] = Title), 'borrowed fields are intact');
+end;
+
+procedure BorrowedFields;
+var
+  Index: Integer;
+begin
+  RepeatAndCollect(@BorrowFields);
+  ExpectNearly(Destroyed, Many, 'owners destroyed');
+  for Index := 0 to Many - 1 do
+    CheckBorrowed(string(Blocks[2 * Index]), TStringArray(Blocks[2 * Index + 1]), 2 * Index);
 end;
 
 procedure MakeLookalike;
@@ -244,6 +295,7 @@ initialization
   {$ifdef GCALL}
   AddCase('blocks_of_the_ordinary_heap', @OlderBlocks);
   AddCase('dead_owner_spares_a_live_buffer', @LiveBuffers);
+  AddCase('dead_owner_spares_borrowed_strings_and_arrays', @BorrowedFields);
   AddCase('block_that_looks_like_an_instance', @Lookalikes);
   AddCase('leaks_are_collected', @LeakEverything, 'allocates 600 MB');
   AddCase('out_of_memory', @OutOfMemory);

@@ -15,6 +15,16 @@ type
     destructor Destroy; override;
   end;
 
+  TQueuer = class(TWorker)
+    procedure Execute; override;
+    class procedure Count;
+  end;
+
+  TWorkerOwner = class(TProbe)
+    Worker: TWorker;
+    destructor Destroy; override;
+  end;
+
 threadvar
   OwnProbe: TProbe;
   OwnName: string;
@@ -38,6 +48,22 @@ destructor TWorker.Destroy;
 begin
   inherited;
   InterlockedIncrement(WorkersDestroyed);
+end;
+
+procedure TQueuer.Execute;
+begin
+  Queue(nil, {$ifdef OBJFPC} @ {$endif} Count);
+end;
+
+class procedure TQueuer.Count;
+begin
+  Inc(Done);
+end;
+
+destructor TWorkerOwner.Destroy;
+begin
+  Worker.Free;
+  inherited;
 end;
 
 { The test that came with the graft of Boehm's collector into Delphi. An argument gives the number of collections. }
@@ -239,6 +265,26 @@ begin
 end;
 
 {$ifdef GCALL}
+procedure DropQueuer;
+var
+  Queuer: TQueuer;
+begin
+  Queuer := TQueuer.Create(False);
+  while not Queuer.Finished do
+    Sleep(1);
+  if Random(2) = 0 then
+    TWorkerOwner.Create.Worker := Queuer;
+end;
+
+procedure QueuedCalls;
+begin
+  Many := 40;
+  RepeatAndCollect(@DropQueuer);
+  ExpectNearly(WorkersDestroyed, Many, 'threads destroyed');
+  CheckSynchronize;
+  ExpectEqual(Done, Many, 'queued calls');
+end;
+
 { TProcess forks in this way, and its child makes strings before it calls exec. }
 procedure ForkBesideACollection;
 var
@@ -278,6 +324,7 @@ initialization
   AddCase('waits_are_not_interrupted', @Waits);
   AddCase('raw_fork', @RawFork);
   {$ifdef GCALL}
+  AddCase('dropped_TThread_cancels_no_queued_call', @QueuedCalls);
   AddCase('fork_beside_a_collection', @ForkBesideACollection);
   {$endif}
 end.
