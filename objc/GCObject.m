@@ -2,6 +2,8 @@
 
 #include <objc/message.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static BOOL descends(Class cls, Class ancestor) {
     while (cls && cls != ancestor) cls = class_getSuperclass(cls);
@@ -58,6 +60,13 @@ static BOOL descends(Class cls, Class ancestor) {
 
 - (id)performSelector:(SEL)selector withObject:(id)argument {
     return objc_msg_lookup(self, selector)(self, selector, argument);
+}
+
+/* libobjc sends this in place of a message that has no method, and crashes if no class has it. */
+- (void *)forward:(SEL)selector :(void *)arguments {
+    fprintf(stderr, "tansu: %c[%s %s] was sent, and there is no such method\n", class_isMetaClass(isa) ? '+' : '-', class_getName(isa),
+            sel_getName(selector));
+    abort();
 }
 
 - (BOOL)isEqual:(id)other { return self == other; }

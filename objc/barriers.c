@@ -14,14 +14,15 @@ static inline id store(id value, id *slot) {
     return value;
 }
 
-id objc_assign_global(id value, id *slot) { return store(value, slot); }
-
-id objc_assign_threadlocal(id value, id *slot) { return store(value, slot); }
-
 id objc_assign_strongCast(id value, id *slot) {
     prepare_store(value, slot);
     return store(value, slot);
 }
+
+/* clang also calls it for `global->field`, which may be anywhere. */
+id objc_assign_global(id value, id *slot) { return objc_assign_strongCast(value, slot); }
+
+id objc_assign_threadlocal(id value, id *slot) { return objc_assign_strongCast(value, slot); }
 
 /* The object may come from malloc, by way of another root class. */
 id objc_assign_ivar(id value, id object, ptrdiff_t offset) { return objc_assign_strongCast(value, (id *)((char *)object + offset)); }

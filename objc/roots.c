@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -43,6 +44,14 @@ bool is_static(const void *address) {
     return _dl_find_object((void *)address, &image) == 0;
 }
 
+static int has_thread_local(struct dl_phdr_info *image, size_t size, void *address) {
+    for (int i = 0; image->dlpi_tls_data && i < image->dlpi_phnum; i++)
+        if (image->dlpi_phdr[i].p_type == PT_TLS) return (uintptr_t)address - (uintptr_t)image->dlpi_tls_data < image->dlpi_phdr[i].p_memsz;
+    return false;
+}
+
+static bool is_own_thread_local(const void *address) { return dl_iterate_phdr(has_thread_local, (void *)address); }
+
 static bool widened;
 
 static void scan_all_memory(void) {
@@ -59,7 +68,7 @@ void cover(const volatile void *slot) {
     if (__atomic_load_n(&widened, __ATOMIC_ACQUIRE)) return;
     const char *address = (const char *)slot;
     struct stack frames = callers_frames();
-    if ((address < frames.start || address >= frames.end) && !is_static(address)) widen_roots();
+    if ((address < frames.start || address >= frames.end) && !is_static(address) && !is_own_thread_local(address)) widen_roots();
 }
 
 void objc_clear_stack(unsigned long options) {

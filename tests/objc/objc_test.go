@@ -143,6 +143,26 @@ func TestExample(t *testing.T) {
 	}
 }
 
+func TestProtocolFromAnotherFile(t *testing.T) {
+	install(t).must(t, `clang -c -DADOPTER -o adopter.o protocols.m $(pkg-config --cflags tansu-objc)
+		build protocols.m adopter.o $FLAGS
+		./a.out`)
+}
+
+func TestFatalMistakesAreNamed(t *testing.T) {
+	in := install(t)
+	in.must(t, `build mistakes.m $FLAGS`)
+	for mistake, want := range map[string]string{
+		"instance": "tansu: -[GCObject missing] was sent, and there is no such method\n",
+		"class":    "tansu: +[GCObject missing] was sent, and there is no such method\n",
+		"throw":    "tansu: nothing caught an exception of class GCConstantString\n",
+	} {
+		if result := in.run(t, "ulimit -c 0; exec ./a.out "+mistake); result.Err == nil || result.Stderr != want {
+			t.Errorf("want a failure with %q, but got %v", want, result)
+		}
+	}
+}
+
 func TestBuildingWithoutTheFlagsIsRefused(t *testing.T) {
 	in := install(t)
 	for _, compiler := range []string{"gcc", "clang"} {

@@ -48,6 +48,20 @@ CASE(thread_local_variables) {
   check_is_root(slots);
 }
 
+static __thread id own_object;
+
+static void store_in_thread_local(void) {
+  own_object = [Item new];
+  collect_objects();
+  check_item(own_object);
+  check_roots_are_narrow();
+}
+
+CASE(a_thread_local_costs_nothing) {
+  store_in_thread_local();
+  run_thread(UNKNOWN, store_in_thread_local);
+}
+
 CASE(memory_from_malloc) { check_is_root(zeroed_memory(COUNT * sizeof(id))); }
 CASE(memory_from_objc_malloc) { check_is_root(objc_calloc(COUNT, sizeof(id))); }
 CASE(memory_from_mmap) { check_is_root(map_memory(COUNT * sizeof(id))); }
@@ -102,6 +116,20 @@ static NOINLINE void store_field(struct record *record) { record->object = [Item
 static NOINLINE void store_plain_pointer(struct record *record) { record->text = (char *)[Item new]; }
 static NOINLINE void store_literal(struct record *record) { *record = (struct record){.object = [Item new]}; }
 
+/* clang takes these for stores in a global. */
+static struct record *current;
+static __thread struct record *own_current;
+
+static NOINLINE void store_through_global(struct record *record) {
+  current = record;
+  current->object = [Item new];
+}
+
+static NOINLINE void store_through_thread_local(struct record *record) {
+  own_current = record;
+  own_current->object = [Item new];
+}
+
 static NOINLINE void store_copy(struct record *record) {
   struct record local = {.object = [Item new]};
   *record = local;
@@ -118,6 +146,8 @@ static NOINLINE void store_atomically(struct record *record) {
 }
 
 CASE(field_of_a_struct) { check_store(store_field); }
+CASE(field_through_a_global_pointer) { check_store(store_through_global); }
+CASE(field_through_a_thread_local_pointer) { check_store(store_through_thread_local); }
 CASE(strong_plain_pointer) { check_store(store_plain_pointer); }
 CASE(struct_literal) { check_store(store_literal); }
 CASE(copy_of_a_struct) { check_store(store_copy); }
