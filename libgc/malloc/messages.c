@@ -41,15 +41,26 @@ static bool is_channel(int fd) {
     return channel;
 }
 
-/* A pointer ends in one of the heap's sixth bytes, and two zeros. Most messages are text, and have no zero. */
-static bool holds_pointer(const char *message, size_t size) {
+enum { STRIDE = 16 };
+
+/* Whether a pointer may start in the next STRIDE bytes. It ends in one of the heap's sixth bytes, and two zeros. */
+static bool may_start_pointer(const char *at) {
     enum { SIXTH = 5 };
-    if (size < sizeof(void *) || tansu_pointers_left || !memchr(message, 0, size)) return false;
-    const char *end = message + size;
-    for (uintptr_t top = tansu_view.base >> 8 * SIXTH; top <= (tansu_view.base + tansu_view.size) >> 8 * SIXTH; top++) {
-        for (const char *at = message + SIXTH; (at = memmem(at, end - at, &top, sizeof top - SIXTH)); at++) {
-            void *word;
-            memcpy(&word, at - SIXTH, sizeof word);
+    typedef uint8_t bytes __attribute__((vector_size(STRIDE), aligned(1)));
+    uint8_t lowest = tansu_view.base >> 8 * SIXTH, others = ((tansu_view.base + tansu_view.size) >> 8 * SIXTH) - lowest;
+    bytes sixths = *(const bytes *)(at + SIXTH), tops = *(const bytes *)(at + SIXTH + 1) | *(const bytes *)(at + SIXTH + 2);
+    return (unsigned __int128)((sixths - lowest <= others) & (tops == 0));
+}
+
+/* Most messages are text, and have no zero. */
+static bool holds_pointer(const char *message, size_t size) {
+    void *word;
+    if (size < sizeof word || tansu_pointers_left || !memchr(message, 0, size)) return false;
+    size_t places = size - sizeof word + 1;
+    for (size_t first = 0; first < places; first += STRIDE) {
+        if (first + STRIDE <= places && likely(!may_start_pointer(message + first))) continue;
+        for (size_t at = first; at < first + STRIDE && at < places; at++) {
+            memcpy(&word, message + at, sizeof word);
             if (is_in_heap(word) && tansu_base(word)) return true;
         }
     }

@@ -96,6 +96,23 @@ SENT(written_in_a_long_message, pipe, write_in_long_message(&message, sizeof mes
 SENT(written_through_stdio, pipe, write_through(fwrite, &message, sizeof message), "pipe")
 SENT(written_through_unlocked_stdio, pipe, write_through(fwrite_unlocked, &message, sizeof message), "pipe")
 
+static size_t offset_in_message;
+
+static void write_and_grow(void) {
+  char message[48] = {0}, *block = malloc(1);
+  memcpy(message + offset_in_message, &block, sizeof block);
+  CHECK_EQ(dup2(STDOUT_FILENO, STDERR_FILENO), STDERR_FILENO);
+  CHECK_EQ(write(ends[1], message, sizeof message), sizeof message);
+  for (size_t i = 0; i < 20; i++)
+    KEEP_ALIVE(malloc(8 * MIB));
+}
+
+CASE(written_at_any_offset) {
+  CHECK_EQ(pipe(ends), 0);
+  for (offset_in_message = 0; offset_in_message <= 40; offset_in_message++)
+    CHECK_CONTAINS(run_in_child(write_and_grow).out, "pipe");
+}
+
 static void count_in_an_eventfd(UNUSED size_t index, char *block) {
   CHECK_EQ(eventfd_write(eventfd(0, 0), (eventfd_t)block), 0);
 }
