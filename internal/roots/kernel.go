@@ -10,17 +10,45 @@ import (
 
 // The kernel keeps words for a program, and gives them back later. Procfs lists those of epoll and of timers.
 
+// costOfAsking is the scanning that takes as long as a question to procfs.
+const costOfAsking = 4 * sys.KiB
+
 // ScanKernel marks those, and notes as the Hazard any descriptor that may keep others. It reports whether it could read them all.
 func (s *Set) ScanKernel() bool {
 	s.Enter(format.Kernel, 0, sys.Range{})
+	complete := s.scanDescriptors("/proc/thread-self")
+	// The file is empty without timers.
+	s.scanListed("/proc/self/timers\x00", "/")
+	return complete && (sys.IsAlone() || s.scanOtherTables())
+}
+
+// scanOtherTables is for the threads that have unshared their descriptors. They lack one that is opened now.
+func (s *Set) scanOtherTables() bool {
+	var names [512]byte
+	probe := sys.Open("/proc/thread-self/comm\x00")
+	complete := probe >= 0
+	listed := complete && sys.EachNumberIn("/proc/self/task\x00", names[:], func(thread int) {
+		var text [64]byte
+		s.Scanned += costOfAsking
+		folder := new(sys.Line).Text("/proc/self/task/").Int(thread).String()
+		if !strings.HasSuffix(sys.ReadLink(new(sys.Line).Text(folder).Text("/fd/").Int(int(probe)).String(), text[:]), "/comm") && !s.scanDescriptors(folder) {
+			// It may have just exited.
+			complete = complete && sys.ReadLink(new(sys.Line).Text(folder).Text("/cwd").String(), text[:]) == ""
+		}
+	})
+	probe.Close()
+	return listed && complete
+}
+
+// scanDescriptors takes a thread's folder in procfs.
+func (s *Set) scanDescriptors(folder string) bool {
 	complete := true
-	listed := sys.EachNumberIn("/proc/thread-self/fd\x00", s.buffer.copied[:], func(descriptor int) {
-		const costOfAsking = 4 * sys.KiB
+	listed := sys.EachNumberIn(new(sys.Line).Text(folder).Text("/fd").String(), s.buffer.copied[:], func(descriptor int) {
 		s.Scanned += costOfAsking
 		var text [32]byte
-		switch target := sys.ReadLink(new(sys.Line).Text("/proc/thread-self/fd/").Int(descriptor).String(), text[:]); {
+		switch target := sys.ReadLink(new(sys.Line).Text(folder).Text("/fd/").Int(descriptor).String(), text[:]); {
 		case target == "anon_inode:[eventpoll]":
-			complete = s.scanListed(new(sys.Line).Text("/proc/thread-self/fdinfo/").Int(descriptor).String(), " data: ") && complete
+			complete = s.scanListed(new(sys.Line).Text(folder).Text("/fdinfo/").Int(descriptor).String(), " data: ") && complete
 		case strings.HasPrefix(target, "/dev/infiniband/") || strings.HasPrefix(target, "/dev/bus/usb/"):
 			s.Hazard = "the program uses a device that keeps addresses in its memory"
 		case target == "/dev/fuse" || target == "/dev/cuse":
@@ -29,8 +57,6 @@ func (s *Set) ScanKernel() bool {
 			s.noticeRing(target)
 		}
 	})
-	// The file is empty without timers.
-	s.scanListed("/proc/self/timers\x00", "/")
 	return listed && complete
 }
 

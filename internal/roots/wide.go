@@ -29,6 +29,9 @@ func (s *Set) ScanWide() bool {
 		anyShared = anyShared || part.how == shared
 		s.scanMapped(part)
 	})
+	if s.InKernel && !s.heap.Range().Mapped() {
+		s.Hazard = "some memory from malloc is not mapped, as in a child after MADV_DONTFORK"
+	}
 	if anyShared || s.pagemap == pagemapRefused {
 		listed = listed && s.scanSwapped("/proc/thread-self/smaps\x00")
 	}

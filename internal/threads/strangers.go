@@ -9,6 +9,9 @@ import (
 // A stranger is a thread that has never called the collector. It is found in procfs, and its signal carries a
 // record for it to park by. Nothing is known of its stacks, so only a scan of all memory can make use of stopping it.
 
+// warnedOfProcfs is guarded by the collector's lock.
+var warnedOfProcfs bool
+
 // StopStrangers follows StopAll, and reports whether it found and parked them all.
 func (r *Registry) StopStrangers(text []byte) bool {
 	r.claimSignal()
@@ -29,6 +32,10 @@ func (r *Registry) StopStrangers(text []byte) bool {
 			complete = complete && (id == self || r.seen.Find(keyOf(id)) != nil || r.askStranger(id))
 		})
 		// A procfs from another namespace has other numbers.
+		if (!listed || !foundSelf) && !warnedOfProcfs {
+			warnedOfProcfs = true
+			new(sys.Line).Message("the threads cannot be listed from /proc; nothing is freed until they can").Print(sys.Stderr)
+		}
 		if !listed || !complete || !foundSelf {
 			return false
 		}

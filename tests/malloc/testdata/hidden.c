@@ -237,6 +237,19 @@ CASE(protected_block) {
   check_stops(keep_in_protected_block, "protect");
 }
 
+static void leak_with_stderr_as_stdout(void) {
+  CHECK_EQ(dup2(STDOUT_FILENO, STDERR_FILENO), STDERR_FILENO);
+  for (size_t i = 0; i < 80; i++)
+    filled(MIB, LEAKED_BYTE);
+}
+
+CASE(block_withheld_from_a_child) {
+  char *block = valloc(MIB);
+  CHECK_EQ(madvise(block, MIB, MADV_DONTFORK), 0);
+  CHECK_CONTAINS(run_in_child(leak_with_stderr_as_stdout).out, "not mapped");
+  KEEP_ALIVE(block);
+}
+
 /* A case starts in an empty folder. */
 static void lose_procfs(size_t index, UNUSED char *block) {
   if (index == 0 && chroot(".") != 0 && (unshare(CLONE_NEWUSER) != 0 || chroot(".") != 0))
@@ -244,6 +257,13 @@ static void lose_procfs(size_t index, UNUSED char *block) {
 }
 
 CASE(no_procfs) {
+  check_stops(lose_procfs, "/proc");
+}
+
+CASE(no_procfs_beside_a_thread) {
+  if (getuid() != 0)
+    skip_for("only root can chroot with threads");
+  start_thread(pause_thread);
   check_stops(lose_procfs, "/proc");
 }
 

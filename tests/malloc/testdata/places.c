@@ -191,6 +191,21 @@ CASE(in_write_only_mapping_beside_a_thread) {
   check_keeps(in_write_only_mapping);
 }
 
+static struct batch batch_of_thread;
+
+static void poll_with_own_descriptors(void) {
+  if (unshare(CLONE_FILES) != 0)
+    skip_for("unshare is not permitted");
+  batch_of_thread = place_blocks(in_epoll_data);
+  pause_thread();
+}
+
+CASE(in_epoll_data_of_a_thread_with_its_own_descriptors) {
+  start_thread(poll_with_own_descriptors);
+  wait_for(&paused);
+  check_survival(&batch_of_thread);
+}
+
 /* Such a process may not read its own pagemap. Reading the untouched pages instead would take a table for each 2 MB. */
 CASE(after_dropping_privileges) {
   CHECK_EQ(getuid() == 0 ? setuid(65534) : prctl(PR_SET_DUMPABLE, 0), 0);
