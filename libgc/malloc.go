@@ -43,7 +43,12 @@ func tansu_allocate_block(n, alignment size) pointer {
 	if start(false); gc.Serves == format.MallocReport {
 		n = min(n, size(heap.MaxSize)+1) + size(profile.NoteSize-gc.Heap.Padding)
 	}
-	return tansu_allocate(n, alignment, C.int(heap.Normal), false, false)
+	block := tansu_allocate(n, alignment, C.int(heap.Normal), false, false)
+	if block.addr() != 0 && alignment > size(heap.UnitSize) {
+		// The gap after the block takes up the heap too, and must bring the next collection nearer.
+		gc.Stats.Allocated.Add(uintptr(alignment.bytes().Less(n.bytes())))
+	}
+	return block
 }
 
 //export tansu_free_block

@@ -242,6 +242,12 @@ static NOINLINE void leak_three_mebibytes(size_t round) {
   first->previous = last;
 }
 
+CASE(small_leaks_with_wide_alignments, .not_under_stress = "is slow") {
+  for (size_t i = 0; i < 5000; i++)
+    memset(memalign(64 * KIB << i % 5, 100), LEAKED_BYTE, 100);
+  CHECK_LT(peak_resident_bytes(), 64 * 1000 * 1000);
+}
+
 CASE(all_survive_an_endless_leak, .not_under_stress = "leaks gigabytes") {
   for (size_t i = 0; i < place_count; i++)
     places[i].batch = place_blocks(places[i].keep);
