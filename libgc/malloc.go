@@ -14,15 +14,12 @@ import (
 // libtansu-malloc.so is this library again, with malloc/ in front and every other name hidden. So it has
 // a collector to itself, which a client of libgc can neither see nor change.
 
-// firstStderr tells whether the program has put a file of its own in that place.
-var firstStderr sys.FileIdentity
-
 func servesMalloc() bool { return bool(C.tansu_serves_malloc) }
 
 // setUpForMalloc takes the place of the client's settings.
 func setUpForMalloc() {
 	sys.UseSecondZones()
-	firstStderr = sys.Stderr.Identity()
+	sys.GuardStderr()
 	gc.ServeMalloc(variable(format.MallocVariable+"\x00").choice("it is not report", "report") != 0, as[bool](&C.tansu_pointers_left), sayWhyNotReclaiming)
 	C.tansu_log_collections = C.bool(variable("TANSU_MALLOC_STATS\x00").isOn())
 	tracking.kernelOff = true
@@ -32,10 +29,7 @@ func setUpForMalloc() {
 }
 
 func sayWhyNotReclaiming(reason string) {
-	// A daemon sends both streams to its log.
-	if now := sys.Stderr.Identity(); now == firstStderr || now == sys.Stdout.Identity() {
-		new(sys.Line).Message("leaks are no longer looked for: ").Text(reason).Print(sys.Stderr)
-	}
+	new(sys.Line).Message("leaks are no longer looked for: ").Text(reason).Warn()
 }
 
 //export tansu_allocate_block
@@ -59,6 +53,11 @@ func tansu_free_block(block pointer, looksFreed bool) {
 		if self.frees++; self.frees > steady {
 			caller()
 		}
+	}
+	// glibc would unmap a block of this size, so programs free one with its guard pages or its code still protected.
+	const mappedFrom = 128 * sys.KiB
+	if object := gc.Heap.ObjectAt(block.addr()); object.Size >= mappedFrom {
+		object.Range().MakeOrdinary()
 	}
 	if looksFreed && gc.IsFreed(currentThread(), block.addr()) || !gc.Free(currentThread(), block.addr()) {
 		wrongObject(new(sys.Line), "free", block).Fatal()

@@ -58,7 +58,7 @@ func (c *Collector) markRoots(caller Caller, fromScratch bool) bool {
 func (c *Collector) warnOfMissedRoots() {
 	if !c.warnedWide {
 		c.warnedWide = true
-		new(sys.Line).Message("all memory has to be scanned, as for undeclared fibers, and the mappings cannot be read from /proc; nothing is freed until they can").Print(sys.Stderr)
+		new(sys.Line).Message("all memory has to be scanned for pointers, and the mappings cannot be read from /proc; nothing is freed until they can").Warn()
 	}
 }
 

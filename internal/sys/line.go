@@ -76,6 +76,21 @@ func (l *Line) Print(to File) {
 	*l = Line{}
 }
 
+var (
+	stderrGuarded bool
+	firstStderr   FileIdentity
+)
+
+// GuardStderr is for a program that expects no message, and so may have put a file of its own in that place by the time of one.
+func GuardStderr() { stderrGuarded, firstStderr = true, Stderr.Identity() }
+
+// Warn prints the line on standard error, unless that is guarded and has been replaced. A daemon may send both streams to its log.
+func (l *Line) Warn() {
+	if now := Stderr.Identity(); !stderrGuarded || now == firstStderr || now == Stdout.Identity() {
+		l.Print(Stderr)
+	}
+}
+
 // Message starts a line with the prefix of all Tansu's own messages.
 func (l *Line) Message(text string) *Line { return l.Text("tansu: ").Text(text) }
 

@@ -118,6 +118,12 @@ func (r Range) Discard() {
 	Range{pages.End, r.End}.Clear()
 }
 
+// MakeOrdinary undoes what a program may have done to a range of whole pages by mprotect, or by withholding it from children.
+func (r Range) MakeOrdinary() {
+	rawSyscall(syscall.SYS_MPROTECT, uintptr(r.Start), uintptr(r.Size()), syscall.PROT_READ|syscall.PROT_WRITE, 0, 0, 0)
+	advise(r, syscall.MADV_DOFORK)
+}
+
 // Resident returns how much of a range of whole pages is in memory.
 func (r Range) Resident() (size Size) {
 	var pages [512]byte

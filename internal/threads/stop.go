@@ -212,7 +212,7 @@ func (t *Thread) giveUp() {
 	if !t.warned {
 		t.warned = true
 		new(sys.Line).Message("thread ").Int(int(t.ID)).
-			Text(" cannot be stopped, perhaps because it blocks signals by a raw system call; nothing is freed until it can").Print(sys.Stderr)
+			Text(" cannot be stopped, perhaps because it blocks signals by a raw system call; nothing is freed until it can").Warn()
 	}
 }
 

@@ -34,7 +34,7 @@ func (r *Registry) StopStrangers(text []byte) bool {
 		// A procfs from another namespace has other numbers.
 		if (!listed || !foundSelf) && !warnedOfProcfs {
 			warnedOfProcfs = true
-			new(sys.Line).Message("the threads cannot be listed from /proc; nothing is freed until they can").Print(sys.Stderr)
+			new(sys.Line).Message("the threads cannot be listed from /proc; nothing is freed until they can").Warn()
 		}
 		if !listed || !complete || !foundSelf {
 			return false

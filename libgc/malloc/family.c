@@ -65,7 +65,8 @@ static __attribute__((noinline)) void free_slowly(uintptr_t *block) {
     if (!is_in_heap(block)) {
         __libc_free(block);
     } else if (!tansu_local.entry_sp) { /* or else a collection will find it */
-        tansu_free_block(block, unit_of_object(block) && block[1] == tansu_view.freed_mark);
+        const struct tansu_unit *unit = unit_of_object(block);
+        tansu_free_block(block, unit && unit->size_class < TANSU_CLASSES && block[1] == tansu_view.freed_mark);
     }
 }
 

@@ -291,6 +291,10 @@ CASE(notice_stays_out_of_a_file_that_took_the_place_of_stderr) {
   CHECK_EMPTY(STDERR_OF(check_nothing_is_reused(queue_for_process)));
 }
 
+CASE(warning_stays_out_of_a_file_that_took_the_place_of_stderr) {
+  CHECK_EMPTY(STDERR_OF(check_nothing_is_reused(lose_procfs)));
+}
+
 /* The controls: these uses hide nothing, and the driver requires silence. */
 
 CASE(plain_data_in_a_pipe_stops_nothing) {

@@ -105,3 +105,24 @@ CASE(small_blocks_go_back_unasked) {
     usleep(100000);
   }
 }
+
+CASE(a_large_block_may_be_freed_with_its_guard_page) {
+  for (int round = 0; round < 4; round++) {
+    char *stack = valloc(MIB);
+    memset(stack, KEPT_BYTE, MIB);
+    CHECK_EQ(mprotect(stack, PAGE, PROT_NONE), 0);
+    free(stack);
+  }
+  CHECK_EQ(filled(MIB, KEPT_BYTE)[0], (char)KEPT_BYTE);
+}
+
+static void fill_a_block(void) {
+  free(filled(MIB, KEPT_BYTE));
+}
+
+CASE(a_large_block_withheld_from_children_may_be_freed) {
+  char *block = valloc(MIB);
+  CHECK_EQ(madvise(block, MIB, MADV_DONTFORK), 0);
+  free(block);
+  CHECK_EQ(run_in_child(fill_a_block).status, 0);
+}
