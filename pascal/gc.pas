@@ -7,7 +7,7 @@ unit gc;
 interface
 
 uses
-  tansu_base, tansu_threads, tansu_instances; // in the order in which they must start
+  tansu_base, tansu_threads, tansu_instances; // tansu_threads starts cthreads, which must come between the others
 
 {$i tansu_calls.inc}
 

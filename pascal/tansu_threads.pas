@@ -9,7 +9,7 @@ interface
 implementation
 
 uses
-  tansu_base, cthreads, tansu_instances, BaseUnix, UnixType;
+  tansu_base, cthreads, tansu_instances, BaseUnix, UnixType; // tansu_instances makes a lock, so it follows cthreads
 
 function pthread_attr_init(out Attributes: pthread_attr_t): LongInt; cdecl; external;
 function pthread_attr_setstacksize(var Attributes: pthread_attr_t; Size: PtrUInt): LongInt; cdecl; external;
