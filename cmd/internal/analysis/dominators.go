@@ -51,7 +51,7 @@ func (h *Heap) dominators() *dominatorSearch {
 }
 
 func (d *dominatorSearch) search() {
-	const likelyNext = 6 // of the stack's entries
+	const lookAhead = 16 // down the stack
 	type visit struct {
 		object snapshot.Object
 		parent vertex
@@ -70,6 +70,9 @@ func (d *dominatorSearch) search() {
 		for _, word := range root.Words {
 			for stack = append(stack, visit{word.Target, v}); len(stack) > 0; {
 				next := stack[len(stack)-1]
+				if soon := stack[max(len(stack)-lookAhead, 0)].object; !seen.has(soon) {
+					d.Prefetch(soon)
+				}
 				if stack = stack[:len(stack)-1]; seen.has(next.object) {
 					continue
 				}
@@ -80,10 +83,8 @@ func (d *dominatorSearch) search() {
 				for _, target := range d.Targets(next.object) {
 					if target != snapshot.None && !seen.has(target) {
 						stack = append(stack, visit{target, w})
+						d.Prefetch(target)
 					}
-				}
-				for _, soon := range stack[max(len(stack)-likelyNext, 0):] {
-					d.Prefetch(soon.object)
 				}
 			}
 		}

@@ -34,16 +34,25 @@ type headcount struct {
 
 // Summary takes a census of the heap. The earlier one, which may be nil, tells which objects are new.
 func (h *Heap) Summary(earlier *Summary) *Summary {
-	s := &Summary{h.Subject(), h.Split(), h.samples(), map[string]string{}, map[cohort]*headcount{}, offsetSet{}}
+	s := &Summary{h.Subject(), h.Split(), h.samples(), map[string]string{}, map[cohort]*headcount{}, nil}
 	h.Progress.Step("Adding up", uint64(h.Count()))
 	holds := make([]bool, len(h.Roots))
+	var old offsetSet
+	if earlier != nil {
+		old = earlier.live
+	}
+	var latest traits // neighbours are mostly alike
+	var count *headcount
 	for o, block := range h.Live() {
 		h.Progress.Tick(uint32(o))
-		count, offset := entry(s.cohorts, cohort{h.nicheOf(block, o), h.givenGroup(h.labelOf(o))}), snapshot.Size(h.Address(o)-h.Process.Base)
+		if t := (traits{h.labelOf(o), h.nicheOf(block, o)}); t != latest {
+			latest, count = t, entry(s.cohorts, cohort{t.niche, h.givenGroup(t.label)})
+		}
 		holds[h.paths.Root(o)] = true
-		s.live.add(offset)
 		count.objects++
-		isNew := earlier != nil && !earlier.live.has(offset)
+		offset := snapshot.Size(h.Address(o) - h.Process.Base)
+		s.live.add(offset)
+		isNew := !old.advanceTo(offset)
 		if isNew {
 			count.arrivals++
 		}
@@ -64,15 +73,32 @@ func (h *Heap) Summary(earlier *Summary) *Summary {
 	return s
 }
 
-// An offsetSet has a bit for each granule, in words of which only those in use are kept.
-type offsetSet map[snapshot.Size]uint64
+// An offsetSet has a bit for each granule of the heap. It keeps only the words that are in use, in order.
+type offsetSet []offsetWord
 
-const bytesPerWord = 64 * format.Granule
-
-func (s offsetSet) add(offset snapshot.Size) {
-	s[offset/bytesPerWord] |= 1 << (offset / format.Granule % 64)
+type offsetWord struct {
+	start snapshot.Size
+	bits  uint64
 }
 
-func (s offsetSet) has(offset snapshot.Size) bool {
-	return s[offset/bytesPerWord]&(1<<(offset/format.Granule%64)) != 0
+func wordOf(offset snapshot.Size) offsetWord {
+	return offsetWord{offset &^ (64*format.Granule - 1), 1 << (offset / format.Granule % 64)}
+}
+
+// add is called with rising offsets.
+func (s *offsetSet) add(offset snapshot.Size) {
+	if word, last := wordOf(offset), len(*s)-1; last >= 0 && (*s)[last].start == word.start {
+		(*s)[last].bits |= word.bits
+	} else {
+		*s = append(*s, word)
+	}
+}
+
+// advanceTo drops the words below an offset, and says whether the set has it.
+func (s *offsetSet) advanceTo(offset snapshot.Size) bool {
+	word := wordOf(offset)
+	for len(*s) > 0 && (*s)[0].start < word.start {
+		*s = (*s)[1:]
+	}
+	return len(*s) > 0 && (*s)[0].start == word.start && (*s)[0].bits&word.bits != 0
 }

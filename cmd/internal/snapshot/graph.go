@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"sort"
-	"sync/atomic"
 
 	"tansu/internal/snapshot/format"
 )
@@ -66,10 +65,10 @@ func (g *Graph) Targets(o Object) []Object { return g.targets[g.firsts[o]:g.firs
 
 // Prefetch starts to load Targets(o), from a guess at where they are. That saves waiting for two cache misses in turn.
 func (g *Graph) Prefetch(o Object) {
-	atomic.LoadUint32(&g.firsts[o]) // Go has no prefetch, but never drops an atomic load
+	prefetch(&g.firsts[o])
 	low, high := uint64(g.coarse[o/objectsPerGuess]), uint64(g.coarse[o/objectsPerGuess+1])
 	if guess := low + (high-low)*uint64(o%objectsPerGuess)/objectsPerGuess; guess < high {
-		atomic.LoadUint32((*uint32)(&g.targets[guess]))
+		prefetch((*uint32)(&g.targets[guess]))
 	}
 }
 
@@ -102,7 +101,11 @@ func (g *Graph) Edges(o Object) iter.Seq[Edge] {
 func (g *Graph) detailsFrom(index uint32) []byte {
 	details := g.details[g.marks[index/edgesPerMark]:]
 	for range index % edgesPerMark {
-		_, details = nextDetail(details)
+		if head := details[0]; head < 0x80 && head%2 == 0 { // most are this one byte
+			details = details[1:]
+		} else {
+			_, details = nextDetail(details)
+		}
 	}
 	return details
 }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"math/bits"
 	"sort"
-	"sync/atomic"
 )
 
 // A granule is an offset in the heap, divided by format.Granule.
@@ -53,7 +52,7 @@ func (s *startIndex) finish() {
 // prefetch starts to load what find will need.
 func (s *startIndex) prefetch(at granule) {
 	if bucket := uint64(at/64) >> s.shift; bucket+1 < uint64(len(s.buckets)) {
-		atomic.LoadUint32(&s.words[s.buckets[bucket]].key)
+		prefetch(&s.words[s.buckets[bucket]].key)
 	}
 }
 

@@ -106,3 +106,17 @@ func TestSitesSkipTansuAndWrappers(t *testing.T) {
 		t.Errorf("the calls are %v", calls)
 	}
 }
+
+func TestRuntimesAllocateForTheirCallers(t *testing.T) {
+	for function, want := range map[string]bool{
+		"Pointer(UInt8)@Pointer(T)::malloc<Int32>:Pointer(UInt8)": false,
+		"Pointer(UInt8)@Pointer(T)#realloc<Int32>:Pointer(UInt8)": false,
+		"TANSU_HEAP.ALLOCATE":  false,
+		"Session::new:Session": true,
+		"SHOP.TORDER.CREATE":   true,
+	} {
+		if got := (Frame{Function: function}).namesSite(); got != want {
+			t.Errorf("%s names a site: %v, want %v", function, got, want)
+		}
+	}
+}
