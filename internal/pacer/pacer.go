@@ -23,7 +23,7 @@ const (
 	leastAllowance = 2 * sys.MiB
 	firstAllowance = 4 * sys.MiB
 	// baseAllowance is the ceiling for a heap with no survivors.
-	baseAllowance = 9 * sys.MiB
+	baseAllowance = 8 * sys.MiB
 )
 
 // A Cycle is what one major collection measured.
@@ -75,10 +75,8 @@ type Settings struct {
 type Pacer struct {
 	choices
 	last Cycle
-	// earlier are the cycles before the last, latest first.
-	earlier [3]Cycle
-	// lasting and lastingLive are the parts of the marking work and of the live data that seem to be there to stay.
-	lasting, lastingLive sys.Size
+	// work and live are of the marking work and of the live data.
+	work, live history
 	// growing counts the latest cycles in a row that freed hardly anything.
 	growing int
 	// affordable is the allowance that the measured costs ask for. It is 0 before the first cycle.
@@ -95,29 +93,11 @@ func (p *Pacer) Record(cycle Cycle) {
 	if p.growing++; (cycle.Scanned + cycle.PointerFree).Less(p.Live()) < cycle.Allocated/4*3 {
 		p.growing = 0
 	}
-	copy(p.earlier[1:], p.earlier[:])
-	p.earlier[0], p.last = p.last, cycle
-	p.lasting, p.lastingLive = p.lastingPart((*Cycle).work), p.lastingPart((*Cycle).live)
+	p.last = cycle
+	p.work.add(cycle.work(), p.growing >= 2)
+	p.live.add(cycle.live(), p.growing >= 2)
 	// One quiet cycle, such as one that the program asked for, does not undo the others.
 	p.affordable = max(wanted, p.affordable/4*3, leastAllowance)
-}
-
-// lastingPart says how much of the last cycle's measure is there to stay. Memory is
-// judged at its peak, so a passing peak must not be multiplied; but a steady rise is none.
-func (p *Pacer) lastingPart(measure func(*Cycle) sys.Size) sys.Size {
-	latest := measure(&p.last)
-	least, later, rising := latest, latest, true
-	for i := range p.earlier {
-		earlier := measure(&p.earlier[i])
-		least, later, rising = min(least, earlier), earlier, rising && later >= earlier/16*15
-	}
-	switch {
-	case p.growing >= 2:
-		return latest
-	case rising && p.earlier[len(p.earlier)-1].Allocated > 0:
-		return max(min(measure(&p.earlier[0]), latest), latest/8*7)
-	}
-	return least
 }
 
 // scale returns size * numerator / denominator, or a huge size if that overflows.
@@ -147,7 +127,7 @@ func (p *Pacer) Allowance(settings Settings) sys.Size {
 	if wanted == 0 {
 		wanted = firstAllowance
 	}
-	allowance := max(scale(min(wanted, baseAllowance+p.lasting), DefaultDivisor, divisor), leastAllowance/8, settings.LeastAllowance)
+	allowance := max(scale(min(wanted, baseAllowance+p.work.lasting), DefaultDivisor, divisor), leastAllowance/8, settings.LeastAllowance)
 	if live := p.last.live(); settings.Ceiling != 0 {
 		// Collecting any harder than this would cost far more than it saves.
 		return min(allowance, max(settings.Ceiling.Less(live), live/16+leastAllowance/2))
@@ -158,7 +138,7 @@ func (p *Pacer) Allowance(settings Settings) sys.Size {
 // Target returns the size that the heap may reach before the next collection.
 func (p *Pacer) Target(settings Settings) sys.Size {
 	allowance := p.Allowance(settings)
-	return max(p.lastingLive+allowance, p.last.live()+allowance/2)
+	return max(p.live.lasting+allowance, p.last.live()+allowance/2)
 }
 
 // ShouldCollect decides for a heap that needs to grow to size, having allocated that much since the last collection.

@@ -124,21 +124,23 @@ func TestAllowanceObeysTheSettingsAfterAnyCycles(t *testing.T) {
 	})
 }
 
-// record gives a busy program's pacer one cycle for each size of the survivors, in MiB.
-func record(survivors ...int) (pace pacer.Pacer) {
-	for _, size := range survivors {
-		pace.Record(pacer.Cycle{Allocated: 200 * sys.MiB, Scanned: sys.Size(size) * sys.MiB, Running: sys.Second, Collecting: sys.Second})
-	}
-	return pace
-}
-
 func TestSteadyRiseEarnsRoomAndAPassingPeakDoesNot(t *testing.T) {
-	steady, rising, peak := record(300, 300, 300, 300), record(100, 160, 220, 300), record(100, 220, 100, 300)
-	full := steady.Allowance(defaults)
-	if got := rising.Allowance(defaults); got < full/8*7 || got > full {
-		t.Errorf("a rising heap is allowed %d MiB, and a steady one %d", got/sys.MiB, full/sys.MiB)
+	allowance := func(survivors ...int) sys.Size {
+		var pace pacer.Pacer
+		for _, size := range survivors {
+			pace.Record(pacer.Cycle{Allocated: 400 * sys.MiB, Scanned: sys.Size(size) * sys.MiB, Running: sys.Second, Collecting: sys.Second})
+		}
+		return pace.Allowance(defaults) / sys.MiB
 	}
-	if got := peak.Allowance(defaults); got > full/2 {
-		t.Errorf("a passing peak is allowed %d MiB, and a steady heap %d", got/sys.MiB, full/sys.MiB)
+	low, high := allowance(100, 100, 100, 100, 100), allowance(300, 300, 300, 300, 300)
+	for name, c := range map[string]struct{ got, least, most sys.Size }{
+		"a steady rise":              {allowance(100, 160, 220, 300), high / 8 * 7, high},
+		"a rise that levels off":     {allowance(50, 100, 160, 220, 300, 300), high, high},
+		"a short rise":               {allowance(100, 100, 100, 100, 160, 220, 300), low, low},
+		"a peak that is met in step": {allowance(100, 100, 100, 100, 300, 300, 300, 300), low, low},
+	} {
+		if c.got < c.least || c.got > c.most {
+			t.Errorf("%s is allowed %d MiB, want %d to %d", name, c.got, c.least, c.most)
+		}
 	}
 }

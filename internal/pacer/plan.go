@@ -97,6 +97,8 @@ func (p *Pacer) learn(cycle *Cycle) {
 	switch {
 	case cycle.Kind == Full:
 		p.pause, p.pauseWork = cycle.Collecting, cycle.Scanned+cycle.Roots
+	case p.growing > 0:
+		// A program that is building its data outruns the helpers, which says nothing of what follows.
 	case perMiB(cycle.Collecting, cycle.Allocated) > p.fullCost(cycle.Room)/4*3:
 		p.concurrent.lose(cycle.Collecting-p.FullPause(), cycle.Running)
 	default:
@@ -114,7 +116,7 @@ func (p *Pacer) couldMinorsPay(room sys.Size) bool {
 }
 
 // NearsLimit reports whether a full collection would take much of the longest pause allowed.
-func (p *Pacer) NearsLimit(settings Settings) bool { return p.FullPause() > settings.PauseLimit/2 }
+func (p *Pacer) NearsLimit(settings Settings) bool { return p.FullPause() > settings.PauseLimit/3 }
 
 // Room returns how much a heap of that size lets the program allocate between major collections.
 func (p *Pacer) Room(size sys.Size, settings Settings) sys.Size {
