@@ -43,7 +43,8 @@ func (c *Collector) NoticeFork(self *threads.Thread) {
 func (c *Collector) clearLinksOfVanished(survivor *threads.Thread) {
 	var stacks sys.RangeSet[struct{}]
 	for t := range c.Threads.All {
-		if t != survivor && !t.Grows {
+		// A thread that exited without telling may have left its stack to the caller.
+		if t != survivor && !t.Grows && !t.Own.Has(sys.ThreadPointer()) {
 			stacks.Add(t.Own)
 		}
 	}

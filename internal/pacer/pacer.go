@@ -75,7 +75,7 @@ type Settings struct {
 type Pacer struct {
 	choices
 	last Cycle
-	// work and live are of the marking work and of the live data.
+	// work has the marking work of the latest cycles, and live their live data.
 	work, live history
 	// growing counts the latest cycles in a row that freed hardly anything.
 	growing int
