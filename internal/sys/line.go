@@ -86,7 +86,7 @@ func GuardStderr() { stderrGuarded, firstStderr = true, Stderr.Identity() }
 
 // Warn prints the line on standard error, unless that is guarded and has been replaced. A daemon may send both streams to its log.
 func (l *Line) Warn() {
-	if now := Stderr.Identity(); !stderrGuarded || now == firstStderr || now == Stdout.Identity() {
+	if !stderrGuarded || Stderr.Identity() == firstStderr || Stderr.Identity() == Stdout.Identity() {
 		l.Print(Stderr)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"tansu/internal/snapshot/format"
+	"tansu/internal/sys"
 )
 
 // An Object is numbered from 0, in order of address.
@@ -71,6 +72,9 @@ func (g *Graph) Prefetch(o Object) {
 		prefetch((*uint32)(&g.targets[guess]))
 	}
 }
+
+// prefetch starts to load a value. Unlike a load, it does not hold up the instructions that follow.
+func prefetch(value *uint32) { sys.PrefetchRange(sys.AddrOf(value).Span(1)) }
 
 // Edge describes the pointer that gives Targets(o)[i].
 func (g *Graph) Edge(o Object, i int) Edge {
